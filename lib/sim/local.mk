@@ -1,1 +1,1 @@
-libkgir_la_SOURCES += lib/sim/simulator.h
+libkgir_la_SOURCES += lib/sim/shared_memory.c lib/sim/shared_memory.h lib/sim/simulator.h
