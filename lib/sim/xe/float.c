@@ -1,0 +1,184 @@
+// Float instructions. The work is done in doubles, exactly or rounded to odd, so that one more
+// rounding gives the destination's value in any of cr0's modes.
+#include <math.h>
+
+#include "sim/xe/compute.h"
+
+typedef enum Rounding { TO_NEAREST, UPWARD, DOWNWARD, TOWARD_ZERO } Rounding;
+
+static Rounding rounding(uint32_t modes) {
+    return (Rounding)(modes >> MODE_ROUNDING_SHIFT & 3);
+}
+
+static uint32_t flush(Type type, uint32_t modes, uint32_t bits) {
+    if (type == TYPE_HF)
+        return modes & MODE_KEEP_SUBNORMAL_HALVES || bits & 0x7c00 ? bits : bits & 0x8000;
+    if (type == TYPE_BF || modes & MODE_KEEP_SUBNORMAL_FLOATS || bits & 0x7f800000)
+        return bits;
+    return bits & 0x80000000;
+}
+
+static double decode(Type type, uint32_t bits) {
+    if (type == TYPE_HF)
+        return kg_f16_value((uint16_t)bits);
+    return type == TYPE_BF ? kg_bf16_value((uint16_t)bits) : kg_f32_value(bits);
+}
+
+static uint32_t encode(Type type, Rounding mode, double value) {
+    if (type == TYPE_BF)
+        return kg_bf16_bits(value);
+    uint32_t bits = type == TYPE_HF ? kg_f16_bits(value) : kg_f32_bits((float)value);
+    if (mode == TO_NEAREST)
+        return bits;
+    double nearest = fabs(decode(type, bits));
+    bool away = mode == (value < 0 ? DOWNWARD : UPWARD);
+    return away ? bits + (nearest < fabs(value)) : bits - (nearest > fabs(value));
+}
+
+uint32_t kg_xe_sim_float_result(const LaneInput *input, double value) {
+    Type type = input->instruction->destination.type;
+    Rounding mode = has_trait(input->instruction, IS_MATH) ? TO_NEAREST : rounding(input->modes);
+    if (input->instruction->saturate)
+        value = value > 0 ? fmin(value, 1) : 0;
+    return flush(type, input->modes, encode(type, mode, value));
+}
+
+static uint32_t integer_result(Type type, double value) {
+    double clamped =
+        fmax((double)integer_minimum(type), fmin((double)integer_maximum(type), trunc(value)));
+    return isnan(value) ? 0 : (uint32_t)(int64_t)clamped & lane_mask(8 * type_size(type));
+}
+
+static double source_value(const LaneInput *input, uint32_t index) {
+    const Operand *source = &input->instruction->sources[index];
+    double value =
+        source->extension
+            ? input->extended[index]
+            : decode(source->type, flush(source->type, input->modes, input->bits[index]));
+    if (source->absolute)
+        value = fabs(value);
+    return source->negated ? -value : value;
+}
+
+static double multiply_add(const LaneInput *input, double a, double b, double c) {
+    // Terms that cancel give -0 when rounding downward, and +0 otherwise.
+    return rounding(input->modes) == DOWNWARD ? -kg_narrow_fma(-a, b, -c) : kg_narrow_fma(a, b, c);
+}
+
+// (lt) and (ge) make sel a minimum and a maximum, which pass over a NaN and put -0 below 0.
+static bool selects_first(Condition condition, double a, double b) {
+    if (condition != CONDITION_LESS && condition != CONDITION_GREATER_EQUAL)
+        return holds(condition, a, b);
+    if (a == 0 && b == 0)
+        return holds(condition, copysign(1, a), copysign(1, b));
+    return isnan(b) || holds(condition, a, b);
+}
+
+// A float's 24 bits, with the wider exponent of an mme.
+static double round_significand(double value) {
+    int exponent = 0;
+    double fraction = frexp(value, &exponent);
+    return ldexp((float)fraction, exponent);
+}
+
+// invm and rsqtm give a first guess for madm to refine or, with their flag set, the final result.
+static double start_macro(Opcode opcode, double a, double b, LaneOutput *output) {
+    double result = opcode == OP_INVM ? a / b : sqrt(a);
+    output->flag = !isfinite(result) || result == 0;
+    if (output->flag)
+        return result;
+    return opcode == OP_INVM ? 1 / b : 1 / result;
+}
+
+static double math_function(Opcode opcode, double a) {
+    switch (opcode) {
+    case OP_RNDD:
+        return floor(a);
+    case OP_RNDE:
+        return nearbyint(a);
+    case OP_RNDU:
+        return ceil(a);
+    case OP_RNDZ:
+        return trunc(a);
+    case OP_INV:
+        return 1 / a;
+    case OP_LOG:
+        return log2(a);
+    case OP_EXP:
+        return exp2(a);
+    case OP_SQT:
+        return sqrt(a);
+    case OP_RSQT:
+        return 1 / sqrt(a);
+    case OP_SIN:
+        return sin(a);
+    default:
+        return cos(a);
+    }
+}
+
+static double evaluate(const LaneInput *input, const double sources[3], LaneOutput *output) {
+    const Instruction *instruction = input->instruction;
+    double a = sources[0], b = sources[1], c = sources[2];
+    switch (instruction->opcode) {
+    case OP_MOV:
+        output->chosen = 0;
+        return a;
+    case OP_SEL:
+        output->chosen = instruction->condition ? !selects_first(instruction->condition, a, b)
+                                                : !input->predicate;
+        return sources[output->chosen];
+    case OP_CSEL:
+        output->chosen = !holds(instruction->condition, c, 0);
+        return sources[output->chosen];
+    case OP_ADD:
+        return multiply_add(input, a, 1, b);
+    case OP_MUL:
+        return a * b;
+    case OP_MAC:
+        return multiply_add(input, a, b,
+                            decode(instruction->destination.type, input->bits[ACCUMULATOR]));
+    case OP_MAD:
+    case OP_MADM:
+        return multiply_add(input, b, c, a);
+    case OP_FRC:
+        return multiply_add(input, floor(a), -1, a);
+    case OP_INVM:
+    case OP_RSQTM:
+        return start_macro(instruction->opcode, a, b, output);
+    default:
+        return math_function(instruction->opcode, a);
+    }
+}
+
+LaneOutput kg_xe_sim_compute_float(const LaneInput *input) {
+    const Instruction *instruction = input->instruction;
+    Type type = instruction->destination.type;
+    LaneOutput output = {.chosen = -1};
+    double sources[3] = {0};
+    for (uint32_t i = 0; i < opcode_info(instruction)->source_count; i++)
+        sources[i] = source_value(input, i);
+    if (instruction->opcode == OP_CMP) {
+        output.flag = holds(instruction->condition, sources[0], sources[1]);
+        output.accumulator = output.bits = output.flag ? UINT32_MAX : 0;
+        return output;
+    }
+
+    double value = evaluate(input, sources, &output);
+    bool compares = instruction->opcode == OP_SEL && instruction->condition;
+    if (output.chosen >= 0 && !compares &&
+        copies_bits(instruction, &instruction->sources[output.chosen]))
+        output.bits = input->bits[output.chosen];
+    else
+        output.bits =
+            is_float(type) ? kg_xe_sim_float_result(input, value) : integer_result(type, value);
+    output.accumulator = output.bits;
+    if (instruction->destination.extension)
+        output.extended = round_significand(value);
+    if (instruction->condition && instruction->condition != CONDITION_EARLY_OUT)
+        output.flag = holds(instruction->condition,
+                            is_float(type) ? decode(type, output.bits)
+                                           : (double)integer_value(type, output.bits),
+                            0);
+    return output;
+}

@@ -1,0 +1,355 @@
+// Messages: loads, stores and atomics on buffers and SLM, and the gateway's barrier and end.
+#include <inttypes.h>
+#include <math.h>
+
+#include "sim/xe/machine.h"
+
+enum {
+    LARGEST_ACCESS = 512, // in bytes
+    SHARED_PIECE = 64,
+    // To the shadow of SLM all atomics are one thread's, so that they race only with the rest.
+    ATOMIC_UNIT = MAX_THREADS,
+    MAX_BANKS = 32,
+};
+
+// What one lane moves, as it lies in memory.
+typedef struct Access {
+    Machine *machine;
+    const Message *message;
+    uint32_t lane, size;
+    uint64_t address;
+    uint8_t bytes[LARGEST_ACCESS], undefined[LARGEST_ACCESS];
+} Access;
+
+static bool read_defined(const Machine *machine, uint32_t offset, uint32_t size, void *value,
+                         const char *what) {
+    const Thread *thread = machine->thread;
+    for (uint32_t done = 0; done < size; done += 4)
+        if (load_bits(thread->undefined + offset + done, (uint32_t)kg_min(size, 4)))
+            return kg_xe_sim_fault_undefined(machine, what, origin_at(machine, offset + done));
+    memcpy(value, thread->bytes + offset, size);
+    return true;
+}
+
+// Memory
+
+static uint8_t *find_global(const Access *access, bool writes) {
+    const Payload *payload = access->machine->payload;
+    int surface = access->message->surface;
+    uint64_t address = access->address;
+    if (access->message->address_size == 8)
+        return kg_dispatch_memory(access->machine->simulation->dispatch, address, access->size);
+    if (surface >= 0 && surface != STATELESS_SURFACE) {
+        const KgBuffer *buffer = payload->surfaces[surface];
+        return buffer && address + access->size <= buffer->size ? buffer->bytes + address : NULL;
+    }
+    // Every buffer lies above 4 GiB, so a stateless a32 address reaches only the indirect data.
+    uint64_t offset = address - INDIRECT_DATA_ADDRESS + payload->inline_size;
+    bool inside = address >= INDIRECT_DATA_ADDRESS && offset + access->size <= payload->size;
+    return inside && !writes ? payload->bytes + offset : NULL;
+}
+
+static bool report_outside(const Access *access, bool writes) {
+    const Message *message = access->message;
+    const char *memory = "every buffer";
+    if (access->machine->instruction->pipe == PIPE_SLM)
+        memory = kg_format(access->machine->arena, "the kernel's %u bytes of SLM",
+                           access->machine->slm.size);
+    else if (message->surface >= 0 && message->surface != STATELESS_SURFACE)
+        memory = kg_format(access->machine->arena, "surface %d", message->surface);
+    else if (message->address_size == 4 && !writes)
+        memory = "the thread payload";
+    return kg_xe_sim_fault(access->machine, "lane %u %s %u bytes at 0x%" PRIx64 ", outside %s",
+                           access->lane, writes ? "writes" : "reads", access->size, access->address,
+                           memory);
+}
+
+static bool report_race(const Access *access, bool writes, KgSharedOutcome outcome) {
+    const Machine *machine = access->machine;
+    const char *other = outcome.earlier.wave == ATOMIC_UNIT
+                            ? "an atomic"
+                            : kg_format(machine->arena, "thread %u", outcome.earlier.wave);
+    const char *deed = outcome.verdict == KG_SHARED_RACE_WITH_WRITE ? "wrote" : "read";
+    kg_xe_sim_fault(machine, "SLM race: this %s byte %u, which %s %s, with no barrier between",
+                    writes ? "writes" : "reads", outcome.address, other, deed);
+    kg_note(machine->context, outcome.earlier.location, "%s %s it here", other, deed);
+    return false;
+}
+
+static bool move_shared(Access *access, bool writes) {
+    Machine *machine = access->machine;
+    bool atomic = access->message->action == ACTION_ATOMIC;
+    KgSharedAccess who = {machine->instruction->location,
+                          atomic ? ATOMIC_UNIT : machine->thread->index};
+    for (uint32_t done = 0; done < access->size; done += SHARED_PIECE) {
+        uint32_t size = (uint32_t)kg_min(access->size - done, SHARED_PIECE);
+        uint64_t address = access->address + done;
+        KgSharedOutcome outcome =
+            writes ? kg_shared_write(&machine->slm, who, address, size, access->bytes + done)
+                   : kg_shared_read(&machine->slm, who, address, size, access->bytes + done);
+        if (outcome.verdict == KG_SHARED_OUT_OF_BOUNDS)
+            return report_outside(access, writes);
+        if (outcome.verdict != KG_SHARED_OK)
+            return report_race(access, writes, outcome);
+        for (uint64_t rest = outcome.unwritten; rest; rest &= rest - 1)
+            access->undefined[done + kg_trailing_zeros(rest)] = UINT8_MAX;
+    }
+    return true;
+}
+
+static bool move(Access *access, bool writes) {
+    memset(access->undefined, 0, kg_max(access->size, 4));
+    if (access->machine->instruction->pipe == PIPE_SLM)
+        return move_shared(access, writes);
+    uint8_t *memory = find_global(access, writes);
+    if (!memory)
+        return report_outside(access, writes);
+    memcpy(writes ? memory : access->bytes, writes ? access->bytes : memory, access->size);
+    return true;
+}
+
+// Registers
+
+// A block's elements lie side by side. A gather has registers for each element of its vector.
+static uint32_t element_offset(const Access *access, const Operand *operand, uint32_t length,
+                               uint32_t count, uint32_t index) {
+    const Message *message = access->message;
+    if (message->transposed)
+        return operand->value + index * message->element_size;
+    return operand->value + access->lane * message->element_size +
+           index * (length / count) * access->machine->program->chip->register_size;
+}
+
+static bool read_data(const Access *access, uint32_t count, uint32_t index, void *value) {
+    const Operand *data = &access->machine->instruction->sources[1];
+    return read_defined(access->machine,
+                        element_offset(access, data, access->message->data_length, count, index),
+                        access->message->memory_size, value, "a store");
+}
+
+static void write_results(Access *access) {
+    const Message *message = access->message;
+    const Instruction *send = access->machine->instruction;
+    if (!message->result_length)
+        return;
+    if (access->size < 4)
+        memset(access->bytes + access->size, 0, 4 - access->size);
+    for (uint32_t i = 0; i < message->vector; i++) {
+        uint32_t offset =
+            element_offset(access, &send->destination, message->result_length, message->vector, i);
+        for (uint32_t done = 0; done < message->element_size; done += 4) {
+            uint32_t from = i * message->element_size + done;
+            write_register(access->machine->thread, offset + done, 4,
+                           load_bits(access->bytes + from, 4),
+                           load_bits(access->undefined + from, 4), send->location);
+        }
+    }
+    // Nothing promises that a short block leaves the rest of its register alone.
+    uint32_t end = message->result_length * access->machine->program->chip->register_size;
+    for (uint32_t done = access->size; message->transposed && done < end; done += 4)
+        write_register(access->machine->thread, send->destination.value + done, 4, 0, UINT32_MAX,
+                       0);
+}
+
+// Accesses
+
+static uint64_t float_atomic(uint32_t operation, float old, float operand, uint64_t replacement) {
+    switch (operation) {
+    case LSC_FLOAT_ADD:
+        return kg_f32_bits(old + operand);
+    case LSC_FLOAT_SUBTRACT:
+        return kg_f32_bits(old - operand);
+    case LSC_FLOAT_MIN:
+        return kg_f32_bits(fminf(old, operand));
+    case LSC_FLOAT_MAX:
+        return kg_f32_bits(fmaxf(old, operand));
+    default:
+        return old == operand ? replacement : kg_f32_bits(old);
+    }
+}
+
+static uint64_t atomic_result(const Message *message, uint64_t old, const uint64_t operands[2]) {
+    uint64_t operand = operands[0];
+    uint32_t width = 8U * message->memory_size;
+    switch (message->operation) {
+    case LSC_INCREMENT:
+        return old + 1;
+    case LSC_DECREMENT:
+        return old - 1;
+    case LSC_ATOMIC_LOAD:
+        return old;
+    case LSC_EXCHANGE:
+        return operand;
+    case LSC_ADD:
+        return old + operand;
+    case LSC_SUBTRACT:
+        return old - operand;
+    case LSC_SIGNED_MIN:
+        return kg_sign_extend(old, width) < kg_sign_extend(operand, width) ? old : operand;
+    case LSC_SIGNED_MAX:
+        return kg_sign_extend(old, width) > kg_sign_extend(operand, width) ? old : operand;
+    case LSC_UNSIGNED_MIN:
+        return kg_min(old, operand);
+    case LSC_UNSIGNED_MAX:
+        return kg_max(old, operand);
+    case LSC_COMPARE_EXCHANGE:
+        return old == operand ? operands[1] : old;
+    case LSC_AND:
+        return old & operand;
+    case LSC_OR:
+        return old | operand;
+    case LSC_XOR:
+        return old ^ operand;
+    default:
+        return float_atomic(message->operation, kg_f32_value((uint32_t)old),
+                            kg_f32_value((uint32_t)operand), operands[1]);
+    }
+}
+
+static bool run_atomic(Access *access) {
+    const Message *message = access->message;
+    uint64_t old = 0, operands[2] = {0};
+    for (uint32_t i = 0; i < message->data_operands; i++)
+        if (!read_data(access, message->data_operands, i, &operands[i]))
+            return false;
+    if (!move(access, false))
+        return false;
+    if (message->operation != LSC_EXCHANGE && memchr(access->undefined, UINT8_MAX, access->size))
+        return kg_xe_sim_fault_undefined(access->machine, "an atomic", 0);
+    memcpy(&old, access->bytes, access->size);
+    write_results(access);
+    memcpy(access->bytes, &(uint64_t){atomic_result(message, old, operands)}, access->size);
+    return move(access, true);
+}
+
+static bool run_access(Access *access) {
+    const Message *message = access->message;
+    bool aligned = message->transposed || message->vector > 1 || message->action == ACTION_ATOMIC;
+    if (aligned && access->address % message->memory_size)
+        return kg_xe_sim_fault(access->machine, "address 0x%" PRIx64 " is not aligned to %u bytes",
+                               access->address, message->memory_size);
+    if (message->action == ACTION_ATOMIC)
+        return run_atomic(access);
+    if (message->action == ACTION_STORE) {
+        for (uint32_t i = 0; i < message->vector; i++)
+            if (!read_data(access, message->vector, i, access->bytes + i * message->memory_size))
+                return false;
+        return move(access, true);
+    }
+    if (!message->result_length) // a prefetch, which may point anywhere
+        return true;
+    if (!move(access, false))
+        return false;
+    write_results(access);
+    return true;
+}
+
+// The cycles that a gather loses to different dwords of one bank, for each element of its vector.
+static uint32_t bank_conflicts(const Chip *chip, const uint64_t *addresses, uint32_t lanes) {
+    uint32_t demand[MAX_BANKS] = {0}, worst = 1;
+    FOR_EACH_LANE(lane, lanes) {
+        bool repeated = false;
+        for (uint32_t other = 0; other < lane; other++)
+            repeated |= lanes >> other & 1 && addresses[other] / 4 == addresses[lane] / 4;
+        if (!repeated)
+            worst = (uint32_t)kg_max(worst, ++demand[addresses[lane] / 4 % chip->slm_banks]);
+    }
+    return worst - 1;
+}
+
+static bool run_accesses(Machine *machine, const Message *message, uint32_t lanes) {
+    const Instruction *send = machine->instruction;
+    bool shared = send->pipe == PIPE_SLM;
+    if (shared && machine->thread->signal) {
+        kg_xe_sim_fault(machine, "SLM is used between a barrier's signal and its wait");
+        kg_note(machine->context, machine->thread->signal->location, "the signal is here");
+        return false;
+    }
+    uint64_t addresses[MAX_LANES] = {0};
+    FOR_EACH_LANE(lane, lanes) {
+        uint32_t offset =
+            send->sources[0].value + message->address_skip + lane * message->address_size;
+        if (!read_defined(machine, offset, message->address_size, &addresses[lane], "an address"))
+            return false;
+        addresses[lane] &= shared ? machine->payload->slm_address_mask : UINT64_MAX;
+    }
+    if (shared && machine->simulation->statistics)
+        machine->statistics.bank_conflicts +=
+            message->vector * bank_conflicts(machine->program->chip, addresses, lanes);
+
+    Access access; // too large to clear for every message
+    access.machine = machine;
+    access.message = message;
+    access.size = (uint32_t)message->vector * message->memory_size;
+    FOR_EACH_LANE(lane, lanes) {
+        access.lane = lane;
+        access.address = addresses[lane];
+        if (!run_access(&access))
+            return false;
+    }
+    return true;
+}
+
+// The gateway
+
+static bool signal_barrier(Machine *machine) {
+    Thread *thread = machine->thread;
+    uint32_t count = machine->payload->thread_count, header = 0;
+    if (!read_defined(machine, machine->instruction->sources[0].value + 8, 4, &header,
+                      "a barrier's header"))
+        return false;
+    if (header != (count << 24 | count << 16))
+        return kg_xe_sim_fault(machine,
+                               "dword 2 of the barrier's header is 0x%08X, not 0x%08X: barrier 0, "
+                               "with %u producers and consumers",
+                               header, count << 24 | count << 16, count);
+    if (thread->signal) {
+        kg_xe_sim_fault(machine, "the barrier is signalled again with no sync.bar between");
+        kg_note(machine->context, thread->signal->location, "it was signalled here");
+        return false;
+    }
+    if (!kg_xe_sim_check_slm_settled(machine))
+        return false;
+    thread->signal = machine->instruction;
+    thread->signal_round = machine->barrier_round;
+    if (++machine->signals == count) {
+        machine->signals = 0;
+        machine->barrier_round++;
+        kg_shared_barrier(&machine->slm);
+    }
+    return true;
+}
+
+static bool end_thread(const Machine *machine) {
+    Thread *thread = machine->thread;
+    thread->ended = true;
+    if (thread->parked) {
+        kg_xe_sim_fault(machine, "the thread ends while lanes 0x%X wait to rejoin it",
+                        thread->parked);
+        kg_note(machine->context, thread->parked_by[kg_trailing_zeros(thread->parked)],
+                "they left it here");
+    } else if (thread->signal) {
+        kg_xe_sim_fault(machine, "the thread ends between a barrier's signal and its wait");
+        kg_note(machine->context, thread->signal->location, "the signal is here");
+    }
+    return !thread->parked && !thread->signal;
+}
+
+bool kg_xe_sim_run_send(Machine *machine, const Message *message) {
+    const Instruction *send = machine->instruction;
+    Mask predicate = kg_xe_sim_predicate(machine);
+    uint32_t lanes = enabled_lanes(machine);
+    if (predicate.undefined & lanes)
+        return kg_xe_sim_fault_undefined(machine, "the predicate of a message", predicate.origin);
+    lanes &= predicate.bits;
+    machine->statistics.messages[send->pipe == PIPE_SLM][message->action]++;
+    if (message->action == ACTION_FENCE && !lanes)
+        return kg_xe_sim_fault(machine, "this fence has no enabled lane, and would be dropped");
+    if (message->action == ACTION_FENCE || !lanes)
+        return true;
+    if (message->action == ACTION_SIGNAL)
+        return signal_barrier(machine);
+    if (message->action == ACTION_END)
+        return end_thread(machine);
+    return run_accesses(machine, message, message->transposed ? 1 : lanes);
+}
