@@ -1,0 +1,34 @@
+libkgir_la_SOURCES += \
+	lib/sim/gfx/alu.c \
+	lib/sim/gfx/counters.c \
+	lib/sim/gfx/decode.c \
+	lib/sim/gfx/decode_vector.c \
+	lib/sim/gfx/descriptor.c \
+	lib/sim/gfx/entry.c \
+	lib/sim/gfx/float.c \
+	lib/sim/gfx/hazards.c \
+	lib/sim/gfx/integer.c \
+	lib/sim/gfx/lane_map.c \
+	lib/sim/gfx/lds.c \
+	lib/sim/gfx/machine.h \
+	lib/sim/gfx/matrix.c \
+	lib/sim/gfx/memory.c \
+	lib/sim/gfx/memory_opcodes.def \
+	lib/sim/gfx/metadata.c \
+	lib/sim/gfx/opcodes.c \
+	lib/sim/gfx/opcodes.h \
+	lib/sim/gfx/operands.c \
+	lib/sim/gfx/program.h \
+	lib/sim/gfx/reader.c \
+	lib/sim/gfx/registers.c \
+	lib/sim/gfx/report.c \
+	lib/sim/gfx/scalar_opcodes.def \
+	lib/sim/gfx/session.h \
+	lib/sim/gfx/simulate.c \
+	lib/sim/gfx/syntax.c \
+	lib/sim/gfx/syntax.h \
+	lib/sim/gfx/vector_opcodes.def
+
+check_PROGRAMS += test/sim/gfx/compare
+test_sim_gfx_compare_SOURCES = test/sim/gfx/compare.c test/sim/gfx/launch.h
+test_sim_gfx_compare_LDADD = libkgir.la -ldl

@@ -1,0 +1,257 @@
+// Wait states: the distances that software must keep, because the hardware does not interlock.
+// An instruction supplies one state, and `s_nop n` supplies n + 1.
+#include "sim/gfx/machine.h"
+
+enum Trait {
+    VALU = 1 << 0,       // not MFMA
+    PLAIN_VALU = 1 << 1, // nor a dot product
+    DOT_PRODUCT = 1 << 2,
+    TRANS = 1 << 3,
+    NOT_TRANS = 1 << 4,
+    WRITES_SCALAR = 1 << 5, // a VALU instruction that does
+    WRITES_PART = 1 << 6,
+    READS_LANE = 1 << 7,
+    SELECTS_LANE = 1 << 8,
+    DIV_FMAS = 1 << 9,
+    FMA_F64 = 1 << 10,
+    DPP = 1 << 11,
+    VMEM = 1 << 12,
+    LDS = 1 << 13,
+    WIDE_STORE = 1 << 14,
+    XDL = 1 << 15,   // MFMA with inputs under 32 bits
+    SGEMM = 1 << 16, // with f32 inputs
+    DGEMM = 1 << 17, // with f64 inputs
+    ANY_MFMA = XDL | SGEMM | DGEMM,
+    MEMORY = VMEM | LDS,
+};
+
+// How the second instruction depends on the first.
+typedef enum Dependence {
+    ALWAYS,
+    READS_VECTOR,
+    READS_SCALAR,
+    READS_LANE_SELECT,
+    READS_MASK,
+    READS_EXEC,
+    READS_FACTOR,    // as A or B
+    OVERLAPS_ADDEND, // as a C that is not exactly the result
+    USES_VECTOR,     // reads or overwrites
+    USES_DOT,        // the same, except to continue a sum
+    OVERWRITES_DATA,
+    OVERWRITES_ADDEND,
+} Dependence;
+
+typedef struct HazardRule {
+    uint32_t first, second; // each needs one of these traits
+    Dependence dependence;
+    int states;
+    bool plus_passes; // of the first
+    const char *what;
+} HazardRule;
+
+// The figures are those of LLVM 22's hazard recogniser, and a test compares them with it.
+static const HazardRule cdna3_hazards[] = {
+    {WRITES_SCALAR, VMEM, READS_SCALAR, 5, false, "reading a scalar register that a VALU wrote"},
+    {WRITES_SCALAR, VMEM, READS_EXEC, 5, false, "a memory access after a VALU wrote exec"},
+    {WRITES_SCALAR, DPP, READS_EXEC, 5, false, "DPP after a VALU wrote exec"},
+    {WRITES_SCALAR, SELECTS_LANE, READS_LANE_SELECT, 4, false, "a lane select that a VALU wrote"},
+    {WRITES_SCALAR, DIV_FMAS, READS_MASK, 4, false, "v_div_fmas after a VALU wrote vcc"},
+    {WRITES_SCALAR, READS_LANE | SELECTS_LANE | ANY_MFMA, READS_EXEC, 4, false,
+     "this instruction, after a VALU wrote exec,"},
+    {WRITES_SCALAR, VALU, READS_SCALAR, 2, false, "reading a scalar register that a VALU wrote"},
+    {PLAIN_VALU, ANY_MFMA, READS_VECTOR, 2, false, "an MFMA input that a VALU wrote"},
+    {VALU, DPP, USES_VECTOR, 2, false, "DPP on a register that a VALU wrote"},
+    {VALU, READS_LANE, READS_VECTOR, 1, false, "reading a lane that a VALU wrote"},
+    {TRANS, NOT_TRANS, READS_VECTOR, 1, false, "reading a transcendental result"},
+    {WRITES_PART, VALU, USES_VECTOR, 1, false, "using a result placed by SDWA or op_sel"},
+    {DOT_PRODUCT, VALU | MEMORY, USES_DOT, 3, false, "using a dot product"},
+    {WIDE_STORE, VALU | ANY_MFMA, OVERWRITES_DATA, 2, false,
+     "overwriting the data of a wide store"},
+
+    {XDL, VALU | MEMORY, USES_VECTOR, 3, true, "using an MFMA result"},
+    {XDL, ANY_MFMA, READS_FACTOR, 3, true, "using an MFMA result as A or B"},
+    {XDL, ANY_MFMA, OVERLAPS_ADDEND, 1, true, "using part of an MFMA result as C"},
+    {XDL, VALU | MEMORY, OVERWRITES_ADDEND, -1, true, "overwriting the C of an MFMA"},
+    {SGEMM, VALU | MEMORY, USES_VECTOR, 2, true, "using an MFMA result"},
+    {SGEMM, ANY_MFMA, READS_FACTOR, 2, true, "using an MFMA result as A or B"},
+    {SGEMM, ANY_MFMA, OVERLAPS_ADDEND, 0, true, "using part of an MFMA result as C"},
+    {DGEMM, MEMORY, READS_VECTOR, 18, false, "using an MFMA result"},
+    {DGEMM, VALU | MEMORY, USES_VECTOR, 11, false, "using an MFMA result"},
+    {DGEMM, ANY_MFMA, READS_FACTOR, 11, false, "using an MFMA result as A or B"},
+    {DGEMM, SGEMM | DGEMM, OVERLAPS_ADDEND, 9, false, "using part of an MFMA result as C"},
+    {DGEMM, FMA_F64, ALWAYS, 2, false, "an f64 fma after an f64 MFMA"},
+    {0},
+};
+
+static const Chip chips[] = {
+    {.name = "gfx942",
+     .lds_size = 65536,
+     .lds_banks = 32,
+     .vector_registers = 512,
+     .workgroup_size = 1024,
+     .hazards = cdna3_hazards},
+};
+
+const Chip *kg_gfx_sim_find_chip(const char *name) {
+    for (size_t i = 0; i < KG_COUNT_OF(chips); i++)
+        if (!strcmp(chips[i].name, name))
+            return &chips[i];
+    return NULL;
+}
+
+static uint32_t valu_traits(const Instruction *instruction) {
+    const Opcode *opcode = instruction->opcode;
+    Operation operation = opcode->operation;
+    uint32_t traits = VALU | (operation == DOT ? DOT_PRODUCT : PLAIN_VALU) |
+                      (opcode->flags & TRANSCENDENTAL ? TRANS : NOT_TRANS);
+    if (is_scalar(&instruction->results[0]) || is_scalar(&instruction->results[1]))
+        traits |= WRITES_SCALAR;
+    if (instruction->places_result)
+        traits |= WRITES_PART;
+    if (instruction->lane_map)
+        traits |= DPP;
+    if (operation == READ_LANE || operation == READ_FIRST_LANE)
+        traits |= READS_LANE;
+    if (operation == READ_LANE || operation == WRITE_LANE)
+        traits |= SELECTS_LANE;
+    if (operation == DIVIDE_FUSED)
+        traits |= DIV_FMAS;
+    if (operation == FUSED && opcode->result == F64)
+        traits |= FMA_F64;
+    return traits;
+}
+
+static uint32_t traits_of(const Instruction *instruction) {
+    const Opcode *opcode = instruction->opcode;
+    if (is_vector_alu(opcode->format))
+        return valu_traits(instruction);
+    if (opcode->format == MFMA)
+        return NOT_TRANS | (opcode->sources[0] == F64   ? DGEMM
+                            : opcode->sources[0] == F32 ? SGEMM
+                                                        : XDL);
+    if (!is_vector_memory(opcode->format))
+        return opcode->format == DS ? LDS : 0;
+    bool wide = instruction->sources[DATA].count > 2 && !instruction->sources[SCALAR_OFFSET].count;
+    return VMEM | (wide ? WIDE_STORE : 0);
+}
+
+static unsigned states_after(const HazardRule *rule, const Instruction *first) {
+    return (unsigned)(rule->states + (rule->plus_passes ? first->opcode->passes : 0));
+}
+
+void kg_gfx_sim_classify(const Chip *chip, Instruction *instruction) {
+    instruction->traits = traits_of(instruction);
+    for (const HazardRule *rule = chip->hazards; rule->first; rule++)
+        if (rule->first & instruction->traits)
+            instruction->reach =
+                (uint8_t)kg_max(instruction->reach, states_after(rule, instruction));
+}
+
+static bool writes(const Instruction *instruction, const Operand *operand) {
+    for (unsigned i = 0; i < RESULT_COUNT; i++)
+        if (overlap(&instruction->results[i], operand))
+            return true;
+    return false;
+}
+
+// Whether `first` writes one of these operands that is of the given class.
+static bool feeds(const Instruction *first, const Operand *operands, unsigned count, bool vector) {
+    for (unsigned i = 0; i < count; i++)
+        if (operands[i].count && is_vector(&operands[i]) == vector && writes(first, &operands[i]))
+            return true;
+    return false;
+}
+
+static bool uses_vector(const Instruction *first, const Instruction *second) {
+    return feeds(first, second->sources, SOURCE_COUNT, true) ||
+           feeds(first, second->results, RESULT_COUNT, true);
+}
+
+static bool depends(Dependence dependence, const Instruction *first, const Instruction *second) {
+    static const Operand exec = {.first = EXEC, .count = 2};
+    const Operand *sources = second->sources;
+    switch (dependence) {
+    case READS_VECTOR:
+    case READS_SCALAR:
+        return feeds(first, sources, SOURCE_COUNT, dependence == READS_VECTOR);
+    case READS_LANE_SELECT:
+        return writes(first, &sources[1]);
+    case READS_MASK:
+        return writes(first, &sources[3]);
+    case READS_EXEC:
+        return writes(first, &exec);
+    case READS_FACTOR:
+        return feeds(first, sources, 2, true);
+    case OVERLAPS_ADDEND:
+        return writes(first, &sources[2]) && (first->results[0].first != sources[2].first ||
+                                              first->results[0].count != sources[2].count);
+    case USES_VECTOR:
+        return uses_vector(first, second);
+    case USES_DOT:
+        return first->opcode == second->opcode ? feeds(first, sources, 2, true)
+                                               : uses_vector(first, second);
+    case OVERWRITES_DATA:
+        return writes(second, &first->sources[DATA]);
+    case OVERWRITES_ADDEND:
+        return writes(second, &first->sources[2]);
+    default:
+        return true;
+    }
+}
+
+static void check_pair(Machine *machine, const Instruction *first, unsigned distance) {
+    const Instruction *second = machine->instruction;
+    for (const HazardRule *rule = machine->session->chip->hazards; rule->first; rule++)
+        if (rule->first & first->traits && rule->second & second->traits &&
+            distance < states_after(rule, first) && depends(rule->dependence, first, second))
+            kg_gfx_sim_fault(machine, note_at(first, "the earlier instruction is here"),
+                             "%s needs %u wait state%s, and has %u", rule->what,
+                             states_after(rule, first), states_after(rule, first) == 1 ? "" : "s",
+                             distance);
+}
+
+static bool same_memory_unit(const Instruction *a, const Instruction *b) {
+    Format first = a->opcode->format, second = b->opcode->format;
+    return first == SMEM ? second == SMEM : is_vector_memory(first) && is_vector_memory(second);
+}
+
+static bool clobbers(const Instruction *load, const Instruction *other) {
+    return feeds(load, other->sources, SOURCE_COUNT, is_vector(&load->results[0]));
+}
+
+// After a page fault the hardware may replay a run of memory instructions from its first load, so
+// none of them may overwrite what one of them reads. LLVM looks five instructions back.
+static void check_clause(Machine *machine) {
+    const Instruction *last = machine->instruction;
+    Wave *wave = machine->wave;
+    if (!wave->clause_length || !same_memory_unit(last - 1, last))
+        wave->clause_length = 0;
+    for (const Instruction *other = last - kg_min(wave->clause_length, 5); other < last; other++)
+        if (clobbers(last, other) || clobbers(last, last) || clobbers(other, other))
+            kg_gfx_sim_fault(machine, note_at(other, "the earlier instruction is here"),
+                             "a load overwrites an operand of a clause that XNACK may replay; it "
+                             "needs 1 wait state");
+    if (wave->clause_length || (last->opcode->operation == LOAD && last->opcode->format != DS))
+        wave->clause_length++;
+}
+
+void kg_gfx_sim_check_hazards(Machine *machine) {
+    const Instruction *instruction = machine->instruction;
+    Wave *wave = machine->wave;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < wave->recent_count; i++) {
+        Issued earlier = wave->recent[i];
+        unsigned distance = (unsigned)(wave->clock - earlier.clock);
+        if (distance >= earlier.instruction->reach)
+            continue;
+        wave->recent[kept++] = earlier;
+        if (instruction->traits)
+            check_pair(machine, earlier.instruction, distance);
+    }
+    wave->clock += 1 + (instruction->opcode->operation == NOP ? instruction->immediate : 0);
+    if (instruction->reach)
+        wave->recent[kept++] = (Issued){instruction, wave->clock};
+    wave->recent_count = kept;
+    if (machine->program->may_replay)
+        check_clause(machine);
+}

@@ -1,0 +1,143 @@
+// Fits a written operand to its place in an instruction. A constant becomes the bits that the
+// hardware would see; if those are not what the text says, the assembler would have altered it.
+#include "sim/gfx/syntax.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const WrittenOperand *next_operand(Syntax *syntax) {
+    if (syntax->operands_taken == syntax->operand_count)
+        REFUSE(syntax->session, syntax->instruction->location, "too few operands for %s",
+               syntax->instruction->opcode->name);
+    return &syntax->operands[syntax->operands_taken++];
+}
+
+static uint64_t real_bits(double value, unsigned width) {
+    return width == 16   ? kg_f16_bits(value)
+           : width == 32 ? kg_f32_bits((float)value)
+                         : kg_f64_bits(value);
+}
+
+static bool is_inline_integer(int64_t value) {
+    return value >= -16 && value <= 64;
+}
+
+static bool is_inline_real(uint64_t bits, unsigned width) {
+    static const double values[] = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
+    for (size_t i = 0; i < KG_COUNT_OF(values); i++)
+        if (bits == real_bits(values[i], width))
+            return true;
+    return false;
+}
+
+static void encode_real(Session *session, Operand *operand, Type type, unsigned width) {
+    double value = kg_f64_value(operand->bits);
+    operand->bits = real_bits(value, width);
+    if (!operand->bits || is_inline_real(operand->bits, width))
+        operand->kind = INLINE;
+    if (width == 16 && type != F16)
+        ILLEGAL(session, operand->location, "a 16-bit integer operand would not get this value");
+    if (width == 64 && operand->kind == LITERAL && (type != F64 || (uint32_t)operand->bits))
+        ILLEGAL(session, operand->location,
+                "the assembler would drop the low 32 bits of this constant");
+    uint64_t magnitude = real_bits(fabs(value), width);
+    if (magnitude == real_bits(INFINITY, width) || (!magnitude && value != 0))
+        ILLEGAL(session, operand->location, "this constant is out of range for f%u", width);
+}
+
+static void encode_wide_integer(Session *session, Operand *operand, Type type) {
+    if (is_inline_integer((int64_t)operand->bits) || is_inline_real(operand->bits, 64))
+        operand->kind = INLINE;
+    else if (operand->bits > (type == I64 ? INT32_MAX : UINT32_MAX))
+        ILLEGAL(session, operand->location,
+                "a literal has 32 bits, so this 64-bit operand would not get this value");
+    else if (type == F64)
+        operand->bits <<= 32;
+}
+
+static void encode_integer(Session *session, Operand *operand, Type type, unsigned width) {
+    int64_t value = (int64_t)operand->bits;
+    if (value < -((int64_t)1 << (width - 1)) || value >= (int64_t)1 << width)
+        ILLEGAL(session, operand->location, "this constant does not fit in %u bits", width);
+    bool real = width == 32 || type == F16;
+    if (real && is_inline_integer(kg_sign_extend(operand->bits, width)))
+        value = kg_sign_extend(operand->bits, width);
+    operand->bits = (uint32_t)value;
+    if (is_inline_integer(value) || (real && is_inline_real(operand->bits, width)))
+        operand->kind = INLINE;
+}
+
+static void encode_constant(Syntax *syntax, Operand *operand, Notation notation, Type type) {
+    Format format = syntax->instruction->opcode->format;
+    unsigned width = type_width(type);
+    bool dword = is_scalar_alu(format) || (format == VOP3P && !is_float(type));
+    if (width != 64 && (width != 16 || dword))
+        width = 32;
+    if (notation == REAL)
+        encode_real(syntax->session, operand, type, width);
+    else if (width == 64)
+        encode_wide_integer(syntax->session, operand, type);
+    else
+        encode_integer(syntax->session, operand, type, width);
+}
+
+static void check_registers(Session *session, const Operand *operand, unsigned count) {
+    if (operand->count != count)
+        ILLEGAL(session, operand->location, "this operand must be %u register%s", count,
+                count == 1 ? "" : "s");
+    unsigned alignment = count == 1 ? 1 : count == 2 || is_vector(operand) ? 2 : 4;
+    if (operand->first % alignment)
+        ILLEGAL(session, operand->location, "these registers must start at a multiple of %u",
+                alignment);
+}
+
+static void check_kind(Syntax *syntax, const Operand *operand, unsigned allowed) {
+    // In the order of enum Allowed.
+    static const char *const names[] = {"a scalar register", "a VGPR",    "an AGPR",
+                                        "a constant",        "a literal", "'off'"};
+    unsigned kind = operand->kind == REGISTERS ? (unsigned)ALLOW_SGPR << operand->first / FILE_SIZE
+                    : operand->kind == INLINE  ? ALLOW_INLINE
+                    : operand->kind == LITERAL ? ALLOW_LITERAL
+                                               : ALLOW_OFF;
+    if (!(allowed & kind))
+        ILLEGAL(syntax->session, operand->location, "%s cannot take %s here",
+                syntax->instruction->opcode->name, names[kg_trailing_zeros(kind)]);
+}
+
+static void check_unmodified(Session *session, const Operand *operand) {
+    if (operand->negate[0] || operand->absolute || operand->sign_extend)
+        ILLEGAL(session, operand->location, "this operand cannot take neg, abs or sext");
+}
+
+Operand kg_gfx_sim_take_operand(Syntax *syntax, unsigned allowed, Type type, unsigned count) {
+    const WrittenOperand *written = next_operand(syntax);
+    Operand operand = written->operand;
+    operand.width = (uint8_t)type_width(type);
+    if (written->notation)
+        encode_constant(syntax, &operand, written->notation, type);
+    check_kind(syntax, &operand, allowed);
+    if (operand.kind == REGISTERS)
+        check_registers(syntax->session, &operand, count);
+    // SCC is encoded among the constants, so it cannot be a destination.
+    if (operand.first == SCC && !(allowed & ALLOW_INLINE))
+        ILLEGAL(syntax->session, operand.location, "scc cannot be named here");
+    if (!(allowed & ALLOW_MODIFIERS))
+        check_unmodified(syntax->session, &operand);
+    return operand;
+}
+
+int64_t kg_gfx_sim_take_immediate(Syntax *syntax, int64_t low, int64_t high) {
+    const WrittenOperand *written = next_operand(syntax);
+    int64_t value = (int64_t)written->operand.bits;
+    if (written->notation != DECIMAL && written->notation != BIT_PATTERN)
+        ILLEGAL(syntax->session, written->operand.location, "this operand must be an integer");
+    check_unmodified(syntax->session, &written->operand);
+    // LLVM prints a negative 16-bit field as its bits.
+    if (low == INT16_MIN && written->notation == BIT_PATTERN && value > high && value <= UINT16_MAX)
+        return kg_sign_extend((uint64_t)value, 16);
+    if (value < low || value > high)
+        ILLEGAL(syntax->session, written->operand.location,
+                "%" PRId64 " would be altered: this field holds %" PRId64 " to %" PRId64, value,
+                low, high);
+    return value;
+}
