@@ -124,6 +124,8 @@ static const char *check_source(const Checker *checker, uint32_t index) {
         return check_immediate(instruction, index);
     if (has_trait(instruction, ON_DWORDS) && type_size(source->type) != 4)
         return "this instruction takes only dwords";
+    if (type_size(source->type) == 1 && (index > 0 || instruction->opcode == OP_ADD3))
+        return "only the first source can be bytes, and none of add3";
     if (source->absolute && has_trait(instruction, IS_LOGIC))
         return "a logic instruction has no (abs)";
     if (source->negated && (instruction->opcode == OP_BFN || has_trait(instruction, CARRIES)))
@@ -154,22 +156,30 @@ static const char *check_destination(const Checker *checker) {
         return stride == 4 ? NULL : "between integers and :hf, each result takes a dword";
     if (size >= widest || (is_packed_narrow_float(destination) && is_float(first->type)))
         return NULL;
-    if (stride != widest ||
+    if (stride < widest ||
         (!destination->indirect && destination->value % widest > 1 && !is_float(destination->type)))
         return kg_format(checker->arena,
                          "a destination narrower than its sources must be aligned to their %u "
-                         "bytes, and step by as many",
+                         "bytes, and step by at least as many",
                          widest);
     return NULL;
 }
 
 static const char *check_multiply(const Instruction *instruction) {
     const Operand *factors = &instruction->sources[instruction->opcode == OP_MAD];
-    if (is_float(factors[0].type) || type_size(factors[1].type) < 4)
+    if (is_float(factors[0].type))
         return NULL;
-    if (type_size(factors[0].type) == 4)
-        return "this chip cannot multiply a dword by a dword: it takes mul and mach";
-    return instruction->opcode == OP_MAD ? NULL : "the dword of a product must be its first source";
+    if (type_size(factors[1].type) == 4)
+        return type_size(factors[0].type) == 4
+                   ? "this chip cannot multiply a dword by a dword: it takes mul and mach"
+                   : "the dword of a product must be its first factor";
+    if (type_size(factors[0].type) < 4 || instruction->opcode != OP_MUL)
+        return NULL;
+    if (instruction->saturate || instruction->condition)
+        return "the product of a dword neither saturates nor sets a flag";
+    return factors[1].negated || factors[1].absolute
+               ? "the narrow factor of a dword takes no modifier"
+               : NULL;
 }
 
 static const char *check_accumulator(const Checker *checker) {
@@ -308,8 +318,8 @@ static const char *check_scoreboard(const Program *program, const Instruction *i
                                     uint32_t index) {
     bool out_of_order = !runs_in_order(instruction) && instruction->pipe != PIPE_NONE;
     bool chained = instruction->pipe == PIPE_SYSTOLIC && instruction->atomic;
-    if (instruction->token >= 0 && !out_of_order)
-        return "only send, dpas and math set a token";
+    if (instruction->token >= 0 && runs_in_order(instruction))
+        return "an in-order instruction sets no token; to wait for one, write .dst or .src";
     if (instruction->token < 0 && out_of_order && !chained && !instruction->ends_thread)
         return "this instruction runs out of order, and must set a token";
     if (!chained)

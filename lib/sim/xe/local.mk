@@ -25,3 +25,13 @@ libkgir_la_SOURCES += \
 	lib/sim/xe/simulate.c \
 	lib/sim/xe/undefined.c \
 	lib/sim/xe/usage.c
+
+check_PROGRAMS += test/sim/xe/suite
+UNIT_TESTS += test/sim/xe/suite
+test_sim_xe_suite_SOURCES = \
+	test/sim/xe/arithmetic_test.c \
+	test/sim/xe/execution_test.c \
+	test/sim/xe/fault_test.c \
+	test/sim/xe/kernel.c test/sim/xe/kernel.h
+test_sim_xe_suite_LDADD = $(TEST_LIBS)
+EXTRA_DIST += test/sim/xe/fuzz_assembly.c

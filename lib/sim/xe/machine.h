@@ -13,9 +13,10 @@
 typedef struct InFlight {
     const Instruction *instruction;
     Usage usage;
-    int token;       // -1 while an {Atomic} chain has yet to name it
-    uint64_t fences; // of an SLM fence: how many of the thread's SLM accesses it commits
-    uint64_t load;   // of an SLM load: its number among those accesses
+    int token;            // -1 while an {Atomic} chain has yet to name it
+    uint32_t overwriters; // tokens of later instructions of its pipe that overwrite its sources
+    uint64_t fences;      // of an SLM fence: how many of the thread's SLM accesses it commits
+    uint64_t load;        // of an SLM load: its number among those accesses
 } InFlight;
 
 typedef struct InOrderPipe {
@@ -61,6 +62,7 @@ typedef struct Machine {
     const Program *program;
     const Payload *payload;
     KgSharedMemory slm;
+    KgMap slm_atomics; // the locations of those that have run
     uint32_t group[3];
     Thread *threads;
     uint64_t steps;   // of this workgroup

@@ -8,7 +8,6 @@
 enum {
     STATELESS_SURFACE = 255, // and the number of the others
     INDIRECT_DATA_ADDRESS = 0x10fc0,
-    MAX_THREADS = 128,
 };
 
 typedef struct Payload {

@@ -10,8 +10,8 @@ bool kg_xe_sim_fault(const Machine *machine, const char *format, ...) {
     kg_text_format_list(&text, format, arguments);
     va_end(arguments);
     kg_error(machine->context, machine->instruction->location,
-             "%s (thread %u of workgroup %u,%u,%u)", kg_text_string(&text), machine->thread->index,
-             machine->group[0], machine->group[1], machine->group[2]);
+             "thread %u of workgroup (%u, %u, %u): %s", machine->thread->index, machine->group[0],
+             machine->group[1], machine->group[2], kg_text_string(&text));
     return false;
 }
 
@@ -54,7 +54,7 @@ static void trace_instruction(const Machine *machine) {
     const Instruction *instruction = machine->instruction;
     const KgSource *source = machine->simulation->assembly;
     KgText *trace = machine->simulation->trace;
-    kg_text_format(trace, "workgroup %u,%u,%u thread %u line %u:", machine->group[0],
+    kg_text_format(trace, "workgroup (%u, %u, %u) thread %u line %u:", machine->group[0],
                    machine->group[1], machine->group[2], machine->thread->index,
                    kg_line_of(machine->context, instruction->location));
     bool after_blank = true;
@@ -118,5 +118,5 @@ void kg_xe_sim_print_statistics(const Statistics *statistics, KgText *text) {
     print_count(text, forms[FORM_BRANCH], "branches");
     print_count(text, forms[FORM_SYNC], "waits");
     print_count(text, forms[FORM_BARE] + global[ACTION_END], "others");
-    print_count(text, statistics->bank_conflicts, "SLM bank conflicts");
+    print_count(text, statistics->bank_conflicts, "SLM bank conflicts (extra cycles)");
 }

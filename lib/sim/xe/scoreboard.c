@@ -32,7 +32,7 @@ static void await_tokens(Scoreboard *scoreboard, uint32_t reads, uint32_t writes
         if (writes & token) {
             scoreboard->slm_committed = kg_max(scoreboard->slm_committed, earlier->fences);
             *earlier = KG_POP(&scoreboard->unordered);
-        } else if (reads & token) {
+        } else if (reads & token || writes & earlier->overwriters) {
             earlier->usage.reads.count = 0;
             earlier->usage.reads.filter = 0;
         }
@@ -146,10 +146,14 @@ static void put_in_flight(const Machine *machine, const Usage *usage, const Mess
     KG_PUSH(machine->arena, &scoreboard->unordered, (InFlight){instruction, *usage, .token = -1});
     if (instruction->pipe == PIPE_SLM)
         note_slm_message(scoreboard, message, &KG_LAST(&scoreboard->unordered));
-    // A token also covers the {Atomic} chain that it ends.
+    if (instruction->token < 0)
+        return;
     KG_FOR_EACH (InFlight, entry, &scoreboard->unordered) {
-        if (entry->token < 0)
+        if (entry->token < 0) // a token also covers the {Atomic} chain that it ends
             entry->token = instruction->token;
+        else if (entry->instruction->pipe == instruction->pipe &&
+                 overlap(&usage->writes, &entry->usage.reads, 0) != NO_OVERLAP)
+            entry->overwriters |= 1U << instruction->token;
     }
 }
 

@@ -7,8 +7,6 @@
 enum {
     LARGEST_ACCESS = 512, // in bytes
     SHARED_PIECE = 64,
-    // To the shadow of SLM all atomics are one thread's, so that they race only with the rest.
-    ATOMIC_UNIT = MAX_THREADS,
     MAX_BANKS = 32,
 };
 
@@ -66,27 +64,34 @@ static bool report_outside(const Access *access, bool writes) {
 
 static bool report_race(const Access *access, bool writes, KgSharedOutcome outcome) {
     const Machine *machine = access->machine;
-    const char *other = outcome.earlier.wave == ATOMIC_UNIT
-                            ? "an atomic"
-                            : kg_format(machine->arena, "thread %u", outcome.earlier.wave);
+    uint32_t other = outcome.earlier.wave;
     const char *deed = outcome.verdict == KG_SHARED_RACE_WITH_WRITE ? "wrote" : "read";
-    kg_xe_sim_fault(machine, "SLM race: this %s byte %u, which %s %s, with no barrier between",
+    kg_xe_sim_fault(machine,
+                    "SLM race: this %s byte %u, which thread %u %s, with no barrier between",
                     writes ? "writes" : "reads", outcome.address, other, deed);
-    kg_note(machine->context, outcome.earlier.location, "%s %s it here", other, deed);
+    kg_note(machine->context, outcome.earlier.location, "thread %u %s it here", other, deed);
     return false;
+}
+
+static KgSharedOutcome move_piece(Access *access, bool writes, uint32_t start, uint32_t thread) {
+    KgSharedMemory *slm = &access->machine->slm;
+    KgSharedAccess who = {access->machine->instruction->location, thread};
+    uint32_t size = (uint32_t)kg_min(access->size - start, SHARED_PIECE);
+    return writes ? kg_shared_write(slm, who, access->address + start, size, access->bytes + start)
+                  : kg_shared_read(slm, who, access->address + start, size, access->bytes + start);
 }
 
 static bool move_shared(Access *access, bool writes) {
     Machine *machine = access->machine;
     bool atomic = access->message->action == ACTION_ATOMIC;
-    KgSharedAccess who = {machine->instruction->location,
-                          atomic ? ATOMIC_UNIT : machine->thread->index};
+    if (atomic)
+        kg_map_put(machine->arena, &machine->slm_atomics, machine->instruction->location, true);
     for (uint32_t done = 0; done < access->size; done += SHARED_PIECE) {
-        uint32_t size = (uint32_t)kg_min(access->size - done, SHARED_PIECE);
-        uint64_t address = access->address + done;
-        KgSharedOutcome outcome =
-            writes ? kg_shared_write(&machine->slm, who, address, size, access->bytes + done)
-                   : kg_shared_read(&machine->slm, who, address, size, access->bytes + done);
+        KgSharedOutcome outcome = move_piece(access, writes, done, machine->thread->index);
+        // Atomics do not race with one another: the later one acts in the name of the earlier.
+        if (atomic && outcome.verdict == KG_SHARED_RACE_WITH_WRITE &&
+            kg_map_get(&machine->slm_atomics, outcome.earlier.location))
+            outcome = move_piece(access, writes, done, outcome.earlier.wave);
         if (outcome.verdict == KG_SHARED_OUT_OF_BOUNDS)
             return report_outside(access, writes);
         if (outcome.verdict != KG_SHARED_OK)
