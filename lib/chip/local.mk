@@ -1,0 +1,2 @@
+libkgir_la_SOURCES += \
+	lib/chip/chip.c lib/chip/chip.h

@@ -1,0 +1,52 @@
+// One row a chip. Code asks a row for a feature or a limit, never for its name.
+#ifndef KG_CHIP_CHIP_H
+#define KG_CHIP_CHIP_H
+
+#include "support/context.h"
+
+typedef enum KgChipFamily { KG_FAMILY_GFX, KG_FAMILY_XE } KgChipFamily;
+
+typedef enum KgFeature {
+    KG_FEATURE_BACK_END = 1, // kg-llc and the simulator know it; passes know every chip
+    KG_FEATURE_MFMA = 2,
+    KG_FEATURE_DPAS = 4,
+    KG_FEATURE_DPASW = 8,
+    KG_FEATURE_F64 = 16,
+} KgFeature;
+
+typedef struct KgMatrixInstruction {
+    const char *mnemonic;
+    const char *input; // the IR's name of the type
+    uint8_t m, n, k;
+    uint8_t passes; // of four clocks each
+} KgMatrixInstruction;
+
+typedef struct KgChip {
+    const char *name;
+    KgChipFamily family;
+    unsigned features;
+    unsigned wave_sizes;                            // each is its own bit
+    unsigned matrix_wave;                           // the wave size of its matrix instructions
+    uint32_t max_waves;                             // in a workgroup
+    uint32_t lds_size;                              // bytes a workgroup may have
+    const KgMatrixInstruction *matrix_instructions; // ended by a NULL mnemonic
+} KgChip;
+
+// Ended by a NULL name.
+extern const KgChip kg_chips[];
+
+// Returns NULL after reporting an unknown name.
+const KgChip *kg_find_chip(KgContext *context, const char *name);
+
+static inline bool kg_chip_has(const KgChip *chip, KgFeature feature) {
+    return chip && chip->features & feature;
+}
+
+// The wave size that a kernel runs at: `declared` unless that is 0, else the narrowest that holds
+// the workgroup. 0 if the chip has none that will do.
+uint32_t kg_chip_wave(const KgChip *chip, uint32_t declared, uint32_t workgroup_size);
+
+const KgMatrixInstruction *kg_find_matrix_instruction(const KgChip *chip, const char *input,
+                                                      unsigned m, unsigned n, unsigned k);
+
+#endif

@@ -1,0 +1,127 @@
+// One row for each kind of statement. The builder, the printer, the verifier and the generic
+// walkers all read it, so a new operation is a row here and a member in ir/node.h.
+#ifndef KG_IR_TABLE_H
+#define KG_IR_TABLE_H
+
+#include "ir/node.h"
+
+typedef enum KgShape {
+    KG_SHAPE_VALUE,   // a KgExpr
+    KG_SHAPE_VALUES,  // KgIds of them
+    KG_SHAPE_NAME,    // a KgExpr that names something and is not evaluated
+    KG_SHAPE_NAMES,   // KgIds of them
+    KG_SHAPE_NUMBER,  // an unsigned constant
+    KG_SHAPE_NUMBERS, // KgIds of them
+    KG_SHAPE_WORD,    // an index into `words`
+    KG_SHAPE_STRING,  // a KgName
+    KG_SHAPE_REGION,  // a KgRegion
+} KgShape;
+
+typedef enum KgWant {
+    KG_WANT_ANY,
+    // Of a value.
+    KG_WANT_NODE_TYPE,
+    KG_WANT_ACCUMULATOR,
+    KG_WANT_BOOL,
+    KG_WANT_U32,
+    KG_WANT_INDEX, // any integer; u32 for a bare literal
+    // Of a name.
+    KG_WANT_POINTER,
+    KG_WANT_USER,
+    KG_WANT_LDS, // or a view of one
+    KG_WANT_MEMORY,
+    KG_WANT_DIMENSION,
+    KG_WANT_LIFETIME, // a register or a kernel argument
+} KgWant;
+
+typedef enum KgFieldFlag {
+    KG_FIELD_POSITIONAL = 1, // an operand, written without its key
+    KG_FIELD_REQUIRED = 2,
+    KG_FIELD_VARIADIC = 4,    // a list written as all remaining operands
+    KG_FIELD_LAUNCH_TIME = 8, // known before the kernel starts
+    KG_FIELD_SINGLE = 16,     // of one element
+    KG_FIELD_SCALAR = 32,     // evaluated once a wave, whatever the operation's other fields say
+    KG_FIELD_LATE = 64,       // may name registers that the operation's regions define
+    KG_FIELD_POSITIVE = 128,  // numbers from 1
+} KgFieldFlag;
+
+struct KgField {
+    const char *key; // for a region, "" if it goes unnamed
+    uint8_t shape, want, flags;
+    uint8_t offset, size;     // in KgNode
+    const char *const *words; // NULL-terminated
+};
+
+typedef enum KgSection {
+    KG_IN_KERNEL,
+    KG_IN_COORDINATES,
+    KG_IN_EDGES, // written in `coordinates`, with an arrow
+    KG_IN_CONTROL,
+} KgSection;
+
+typedef enum KgTrait {
+    KG_TYPED = 1,      // takes a type in angle brackets
+    KG_PACKABLE = 2,   // which may be a packed one
+    KG_HAS_RESULT = 4, // declares or writes something
+    KG_LOADS = 8,
+    KG_STORES = 16,
+    KG_ROUTED = 32,         // finds its index through the coordinate graph
+    KG_SCALAR = 64,         // happens once a wave, whatever the mask
+    KG_SYNCHRONISES = 128,  // barrier, wait_zero, dpasw: never dead, and a meeting point
+    KG_MAY_STOP = 256,      // assert
+    KG_WHOLE_WAVE = 512,    // needs `wave=` and a full mask
+    KG_TENSOR_ONLY = 1024,  // exists only in kernels without `launch`
+    KG_EITHER_LEVEL = 2048, // exists there too
+    KG_HARDWARE = 4096,     // a dimension that the hardware gives
+    KG_MEMORY = 8192,       // a dimension that loads and stores name
+    KG_LOOPS = 16384,
+} KgTrait;
+
+typedef struct KgKindInfo {
+    const char *name;
+    uint8_t section;
+    uint8_t size; // of the node
+    uint8_t field_count;
+    uint16_t traits;
+    const KgField *fields; // operands, then keys, then regions
+} KgKindInfo;
+
+extern const KgKindInfo kg_kinds[KG_KIND_COUNT];
+
+static inline const char *kg_node_name(const KgNode *node) {
+    return kg_kinds[node->kind].name;
+}
+
+static inline bool kg_node_is(const KgNode *node, unsigned any_of_traits) {
+    return kg_kinds[node->kind].traits & any_of_traits;
+}
+
+static inline bool kg_is_edge(const KgNode *node) {
+    return kg_kinds[node->kind].section == KG_IN_EDGES;
+}
+
+#define KG_FOR_EACH_FIELD(field, node)                                                             \
+    for (const KgField *field = kg_kinds[(node)->kind].fields,                                     \
+                       *field##_end = field + kg_kinds[(node)->kind].field_count;                  \
+         field < field##_end; field++)
+
+static inline void *kg_field_address(const KgNode *node, const KgField *field) {
+    return (char *)node + field->offset;
+}
+
+static inline bool kg_field_is_list(const KgField *field) {
+    return field->shape == KG_SHAPE_VALUES || field->shape == KG_SHAPE_NAMES ||
+           field->shape == KG_SHAPE_NUMBERS;
+}
+
+// For fields that are neither lists nor regions.
+uint32_t kg_field_get(const KgNode *node, const KgField *field);
+void kg_field_set(KgNode *node, const KgField *field, uint32_t value);
+
+// The expressions in a field of values or names, as a list that borrows from the node.
+KgIds kg_field_exprs(const KgNode *node, const KgField *field);
+
+// The type that a bare literal takes in this field, or KG_NO_TYPE.
+KgType kg_field_type(const KgNode *node, const KgField *field);
+
+#endif
