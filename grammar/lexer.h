@@ -1,0 +1,18 @@
+#ifndef KG_GRAMMAR_LEXER_H
+#define KG_GRAMMAR_LEXER_H
+
+#include "ir/builder.h"
+
+typedef struct KgLexer {
+    KgBuilder *builder;
+    const unsigned char *start, *cursor, *limit;
+    KgToken token;     // the last one returned
+    unsigned brackets; // open ( and [, inside which a newline is a blank
+    KgLocation outer_bracket;
+    bool gave_up; // the file is not worth more messages
+} KgLexer;
+
+// The next token's kind, or the parser's error token after reporting a fault of spelling.
+int kg_lex(KgLexer *lexer);
+
+#endif
