@@ -30,6 +30,7 @@ include lib/ir/local.mk
 include lib/chip/local.mk
 include grammar/local.mk
 include lib/analysis/local.mk
+include lib/analysis/verify/local.mk
 include lib/passes/local.mk
 include lib/launch/local.mk
 include lib/interp/local.mk

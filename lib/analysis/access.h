@@ -1,0 +1,32 @@
+// Where the elements of a load or a store lie, and which of them can move together.
+#ifndef KG_ANALYSIS_ACCESS_H
+#define KG_ANALYSIS_ACCESS_H
+
+#include "analysis/symbolic.h"
+
+// Consecutive register elements that are neighbours in memory, and in or out of bounds together.
+// Its expressions name only given dimensions, launch-time values and (for a send) registers.
+typedef struct KgRun {
+    uint32_t first, count; // elements of the register
+    uint32_t alignment;    // in bytes, of the first one's address: a proven power of two up to 256
+    // The first one's index, counted from the memory dimension's `offset`, is `constant` plus
+    // these. Each is a u32, or a u64 if the access is wide. Wherever the run is in bounds, no term
+    // is negative and neither a term nor the sum, even scaled to bytes, wraps. The sum is taken
+    // apart as far as it goes, so that a term depends on as few dimensions as it can.
+    KgIds terms;
+    uint64_t constant;
+    KgIds conditions; // bools, all true where the run is in bounds; those that always hold are left
+                      // out
+} KgRun;
+
+typedef struct KgAccess {
+    bool wide;             // the index may need more than 32 bits
+    KG_VECTOR(KgRun) runs; // in the order of the register, each as long as can be proved
+} KgAccess;
+
+// For a load, store or send of a kernel with a launch, at the analysis's present point. A packed
+// type counts as proof for its packs. A send has one run, of all the block's elements. An access
+// to LDS has no conditions, as leaving its bounds is a fault. Valid until the next call.
+const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node);
+
+#endif
