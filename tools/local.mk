@@ -1,0 +1,11 @@
+noinst_LIBRARIES += tools/libtools.a
+tools_libtools_a_SOURCES = \
+	tools/input.c tools/options.c tools/output.c tools/tool.c tools/tool.h tools/watch_options.c
+TOOL_LIBS = tools/libtools.a libkgir.la
+
+bin_PROGRAMS += bin/kg-opt
+bin_kg_opt_SOURCES = tools/kg-opt.c
+bin_kg_opt_LDADD = $(TOOL_LIBS)
+
+include tools/run.mk
+include tools/llc.mk

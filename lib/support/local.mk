@@ -8,7 +8,7 @@ libkgir_la_SOURCES += \
 	lib/support/source.c lib/support/source.h \
 	lib/support/text.c lib/support/text.h \
 	lib/support/vector.c lib/support/vector.h \
-	lib/support/watch.h
+	lib/support/watch.c lib/support/watch.h
 
 check_PROGRAMS += test/support/suite
 UNIT_TESTS += test/support/suite

@@ -8,6 +8,24 @@
 // Every function takes a NULL watch, and then does nothing.
 typedef struct KgWatch KgWatch;
 
+typedef KG_VECTOR(const char *) KgStrings;
+
+typedef struct KgWatchOptions {
+    KgStrings passes; // every name that the next three may hold
+    KgStrings print_before, print_after, stop_after;
+    bool print_before_all, print_after_all, print_changed, time_passes, statistics;
+    const char *remarks, *remarks_missed; // extended regular expressions over pass names, or NULL
+    KgText *out;                          // where all of it goes
+    const char *program;                  // these two as for kg_render_diagnostics
+    bool colour;
+} KgWatchOptions;
+
+// Returns NULL after reporting an unknown pass or a bad regular expression.
+KgWatch *kg_watch_create(KgContext *context, const KgWatchOptions *options);
+
+// Writes the times and counts that were asked for.
+void kg_watch_report(KgWatch *watch);
+
 // What a pass works on, and how to show it.
 typedef struct KgSubject {
     const char *name; // the kernel's, with its sigil
@@ -18,6 +36,9 @@ typedef struct KgSubject {
 // Bracket each run of a pass. kg_watch_end returns false once `--stop-after` is reached.
 void kg_watch_begin(KgWatch *watch, const char *pass, const KgSubject *subject);
 bool kg_watch_end(KgWatch *watch, const KgSubject *subject);
+
+// Whether kg_watch_end has returned false, for any subject.
+bool kg_watch_stopped(const KgWatch *watch);
 
 // These belong to the pass that has begun. A remark is formatted only if someone asked for it.
 void kg_remark(KgWatch *watch, KgLocation location, const char *format, ...) KG_PRINTF(3);

@@ -1,0 +1,36 @@
+// Sequences of passes: building one, and running it. A function that returns false has reported
+// an error.
+#ifndef KG_PASSES_PIPELINE_H
+#define KG_PASSES_PIPELINE_H
+
+#include "passes/pass.h"
+
+typedef struct KgStage {
+    const KgPass *pass;
+    uint32_t options[KG_MAX_PASS_OPTIONS];
+} KgStage;
+
+// A zeroed one is empty. The functions that build one append to it.
+typedef KG_VECTOR(KgStage) KgPipeline;
+
+// `options` is `key=value;...`, or NULL.
+bool kg_pipeline_add(KgContext *context, KgPipeline *pipeline, const char *name,
+                     const char *options);
+
+// `a,b<key=value;...>,default<O2>`
+bool kg_pipeline_parse(KgContext *context, KgPipeline *pipeline, const char *text);
+void kg_pipeline_add_level(KgContext *context, KgPipeline *pipeline, unsigned level);
+
+// One line that kg_pipeline_parse reads.
+void kg_print_pipeline(KgText *out, const KgPipeline *pipeline);
+void kg_print_passes(KgText *out);
+
+// The module is verified, and stays so. `chip` and `watch` may be NULL. Reaching `--stop-after` is
+// no error: kg_watch_stopped tells.
+bool kg_run_pipeline(const KgPipeline *pipeline, KgModule *module, const KgChip *chip,
+                     KgWatch *watch);
+
+// Runs -O`level`, which leaves a module that the back end takes.
+bool kg_prepare_module(KgModule *module, const KgChip *chip, unsigned level, KgWatch *watch);
+
+#endif
