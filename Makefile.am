@@ -35,8 +35,8 @@ include lib/passes/local.mk
 include lib/launch/local.mk
 include lib/interp/local.mk
 include lib/codegen/local.mk
-include lib/codegen/expand/local.mk
 include lib/codegen/allocate/local.mk
+include lib/target/local.mk
 include lib/target/gfx/local.mk
 include lib/target/xe/local.mk
 include lib/sim/local.mk

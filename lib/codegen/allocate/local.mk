@@ -1,0 +1,1 @@
+libkgir_la_SOURCES += lib/codegen/allocate/allocate.h

@@ -1,0 +1,48 @@
+// Register allocation for every target, and its independent checker.
+#ifndef KG_CODEGEN_ALLOCATE_ALLOCATE_H
+#define KG_CODEGEN_ALLOCATE_ALLOCATE_H
+
+#include "codegen/machine.h"
+
+typedef struct KgRegisterFile {
+    const char *name;      // in the plural, for messages; NULL after the last file
+    uint32_t first, limit; // the units to hand out; fixed values may lie outside them
+} KgRegisterFile;
+
+// Values of one instruction that must lie in consecutive registers of one file.
+typedef struct KgTuple {
+    uint32_t first, count; // in the instruction's `values`: all results or all operands
+    uint32_t alignment;    // in units
+} KgTuple;
+
+enum { KG_MAX_TUPLES = 6 };
+
+// What one instruction asks of its registers. It starts zeroed: then the values lie anywhere, a
+// result may take the register of an operand that dies, and constants stay as they are. Constants,
+// repeated values and values that already lie elsewhere are copied into a tuple that needs them.
+typedef struct KgConstraints {
+    KgTuple tuples[KG_MAX_TUPLES];
+    uint32_t tuple_count;
+    // Where a tuple's constants go, if none of its values says: a file, and the size of each.
+    uint8_t constant_file, constant_size;
+    // The first `tied_count` results take the very registers of the operands from `tied_operand`
+    // (an index into the operands) on, which are copied first if they live on or are constants.
+    uint32_t tied_operand, tied_count;
+    bool early_clobber; // results share no register with an operand that they are not tied to
+} KgConstraints;
+
+typedef struct KgRegisterModel {
+    KgRegisterFile files[KG_MAX_REGISTER_FILES + 1];
+    void (*constrain)(const KgMachine *machine, const KgInstruction *instruction,
+                      KgConstraints *constraints);
+} KgRegisterModel;
+
+// Every value that is not a constant must have its `file` and `size`. Gives each its `physical`,
+// fills `machine->used`, and leaves KG_M_COPY and KG_M_SWAP only where something really moves; the
+// values that flow through a marker then share one register, so a marker is just a branch. A copy
+// may stand anywhere, even between a marker and what computes its condition, so its instructions
+// must change no other state. Then checks the result. Returns false with `machine->shortage` set
+// if the values do not fit, or after reporting what the checker found.
+bool kg_allocate_registers(KgMachine *machine, const KgRegisterModel *model);
+
+#endif

@@ -1,0 +1,30 @@
+// What a target gives to the shared code generator.
+#ifndef KG_CODEGEN_BACK_END_H
+#define KG_CODEGEN_BACK_END_H
+
+#include "codegen/machine.h"
+
+typedef struct KgMachinePass {
+    const char *name;
+    // Returns false after reporting a located error, or after setting `machine->shortage`.
+    bool (*run)(KgMachine *machine);
+} KgMachinePass;
+
+struct KgBackEnd {
+    bool wide_integers;  // it shifts and compares 64-bit integers itself
+    bool block_messages; // it takes KG_M_BLOCK_LOAD and KG_M_BLOCK_STORE
+
+    // Whether one lane can move this many dwords, 2 to 8, at once; `flags` are KgAccessFlag.
+    bool (*can_access)(const KgMachine *machine, unsigned flags, unsigned dwords,
+                       unsigned alignment);
+
+    KgOpcodeInfo (*describe)(unsigned opcode); // of the target's own
+
+    // From shared opcodes to code that is ready to print; ended by a NULL name.
+    const KgMachinePass *passes;
+
+    // Writes the whole file, for any number of kernels.
+    void (*print)(KgText *out, const KgChip *chip, KgMachine *const *machines, uint32_t count);
+};
+
+#endif
