@@ -78,4 +78,9 @@ static inline bool holds(Condition condition, double a, double b) {
     }
 }
 
+static inline LaneOutput compare(Condition condition, double a, double b) {
+    uint32_t bits = holds(condition, a, b) ? UINT32_MAX : 0;
+    return (LaneOutput){.bits = bits, .accumulator = bits, .flag = bits != 0, .chosen = -1};
+}
+
 #endif

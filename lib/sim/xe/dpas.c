@@ -99,6 +99,8 @@ void kg_xe_sim_run_dpas(const Machine *machine, const Thread *partner) {
     read_columns(&product);
     // In a dpasw the even thread has the first rows of A, and the odd thread the rest.
     uint32_t first_rows = dpas_length(dpas, 2);
-    for (uint32_t row = 0; row < dpas->repeat; row++)
-        multiply_row(&product, row, row < first_rows ? even : odd, row % first_rows);
+    for (uint32_t row = 0; row < first_rows; row++)
+        multiply_row(&product, row, even, row);
+    for (uint32_t row = first_rows; row < dpas->repeat; row++)
+        multiply_row(&product, row, odd, row - first_rows);
 }

@@ -158,11 +158,8 @@ LaneOutput kg_xe_sim_compute_float(const LaneInput *input) {
     double sources[3] = {0};
     for (uint32_t i = 0; i < opcode_info(instruction)->source_count; i++)
         sources[i] = source_value(input, i);
-    if (instruction->opcode == OP_CMP) {
-        output.flag = holds(instruction->condition, sources[0], sources[1]);
-        output.accumulator = output.bits = output.flag ? UINT32_MAX : 0;
-        return output;
-    }
+    if (instruction->opcode == OP_CMP)
+        return compare(instruction->condition, sources[0], sources[1]);
 
     double value = evaluate(input, sources, &output);
     bool compares = instruction->opcode == OP_SEL && instruction->condition;

@@ -149,11 +149,8 @@ LaneOutput kg_xe_sim_compute_integer(const LaneInput *input) {
     int64_t sources[3] = {0};
     for (uint32_t i = 0; i < opcode_info(instruction)->source_count; i++)
         sources[i] = source_value(input, i);
-    if (instruction->opcode == OP_CMP) {
-        output.flag = holds(instruction->condition, (double)sources[0], (double)sources[1]);
-        output.accumulator = output.bits = output.flag ? UINT32_MAX : 0;
-        return output;
-    }
+    if (instruction->opcode == OP_CMP)
+        return compare(instruction->condition, (double)sources[0], (double)sources[1]);
 
     int64_t value = evaluate(input, sources, &output);
     if (is_float(type)) {

@@ -262,7 +262,7 @@ typedef struct Instruction {
     uint32_t targets[2]; // JIP and UIP, as indices of instructions
 
     uint8_t distance, distance_pipes;   // a set of in-order pipes
-    int8_t token;                       // the one it sets, or -1
+    int token;                          // the one it sets, or -1
     uint32_t await_reads, await_writes; // sets of tokens
 
     bool varies; // `usage` and `message` depend on a0, and are worked out at every execution

@@ -75,7 +75,8 @@ static bool encode_float(Literal literal, bool negative, Type type, uint32_t *bi
         exact = literal.integer < quiet;
     } else {
         *bits = (uint32_t)literal.integer;
-        exact = literal.integer < 2 * (uint64_t)sign;
+        // The assembler negates a bit pattern as an integer.
+        exact = literal.integer < 2 * (uint64_t)sign && !negative;
     }
     *bits ^= negative ? sign : 0;
     return exact;

@@ -164,14 +164,17 @@ static void read_sync_operand(Reader *reader, Instruction *sync) {
     *(sync->opcode == OP_SYNC_READS ? &sync->await_reads : &sync->await_writes) = tokens;
 }
 
-static void read_token_option(Reader *reader, Instruction *instruction) {
+// Returns whether it is a wait for a result.
+static bool read_token_option(Reader *reader, Instruction *instruction) {
     uint32_t token = read_token(reader);
-    if (kg_xe_sim_accept(reader, ".dst"))
+    bool awaits_result = kg_xe_sim_accept(reader, ".dst");
+    if (awaits_result)
         instruction->await_writes |= 1U << token;
     else if (kg_xe_sim_accept(reader, ".src"))
         instruction->await_reads |= 1U << token;
     else
-        instruction->token = (int8_t)token;
+        instruction->token = (int)token;
+    return awaits_result;
 }
 
 // A distance that names no pipe means the one that the types of the sources suggest.
@@ -196,11 +199,22 @@ static void read_distance(Reader *reader, Word pipe, Instruction *instruction) {
         reader_error(reader, pipe.text, "a distance is 1 to 7");
 }
 
+// A distance and a token share one field, which has room for few of their combinations.
+static void check_pairing(Reader *reader, Word pipe, const Instruction *instruction,
+                          bool awaits_result) {
+    bool is_send = instruction->opcode == OP_SEND;
+    bool sets = is_send || instruction->pipe == PIPE_MATH || instruction->pipe == PIPE_SYSTOLIC;
+    if (!word_is(pipe, is_send ? "A" : "") || (sets ? instruction->token < 0 : !awaits_result))
+        reader_error(reader, pipe.text, "'%s' can pair a distance with a token only as {%s@n,$m%s}",
+                     opcode_info(instruction)->name, is_send ? "A" : "", sets ? "" : ".dst");
+}
+
 // After `{`.
 static void read_options(Reader *reader, Instruction *instruction) {
     static const char *const without_effect[] = {"Compacted", "Uncompacted", "NoCompact", "Switch",
                                                  "NoPreempt", "Serialize",   "ExBSO"};
-    bool has_token = false;
+    bool has_token = false, awaits_result = false;
+    Word pipe = {"", 0};
     if (kg_xe_sim_accept(reader, "}"))
         return;
     do {
@@ -209,9 +223,10 @@ static void read_options(Reader *reader, Instruction *instruction) {
             if (has_token)
                 reader_error(reader, word.text, "an instruction has room for only one token");
             has_token = true;
-            read_token_option(reader, instruction);
+            awaits_result = read_token_option(reader, instruction);
         } else if (kg_xe_sim_accept(reader, "@")) {
-            read_distance(reader, word, instruction);
+            pipe = word;
+            read_distance(reader, pipe, instruction);
         } else if (word_is(word, "AccWrEn") && opcode_info(instruction)->form == FORM_ALU) {
             instruction->writes_accumulator = true;
         } else if (word_is(word, "EOT") && instruction->opcode == OP_SEND) {
@@ -224,6 +239,8 @@ static void read_options(Reader *reader, Instruction *instruction) {
         }
     } while (kg_xe_sim_accept(reader, ","));
     kg_xe_sim_expect(reader, "}");
+    if (has_token && instruction->distance)
+        check_pairing(reader, pipe, instruction, awaits_result);
 }
 
 static void read_targets(Reader *reader, Labels *labels, const Instruction *branch) {

@@ -25,6 +25,27 @@ static uint32_t through_logic(const LaneInput *input, uint32_t result,
     return changed;
 }
 
+// Where an instruction that only moves the bits of one source puts its undefined ones.
+static uint32_t moved_bits(const LaneInput *input, uint32_t result, const uint32_t undefined[4],
+                           uint32_t index) {
+    LaneInput other = *input;
+    other.bits[index] ^= undefined[index];
+    return kg_xe_sim_compute_integer(&other).bits ^ result;
+}
+
+// Comparing an integer with itself is how code finds its active lanes, and xor clears a register.
+static bool cancels_out(const Instruction *instruction) {
+    const Operand *a = &instruction->sources[0], *b = &instruction->sources[1];
+    if ((instruction->opcode != OP_CMP && instruction->opcode != OP_XOR) || is_float(a->type) ||
+        a->indirect || b->indirect || a->file != b->file || a->type != b->type ||
+        a->negated != b->negated || a->absolute != b->absolute)
+        return false;
+    for (uint32_t lane = 0; lane < instruction->lanes; lane++)
+        if (a->value + lane_offset(a, lane) != b->value + lane_offset(b, lane))
+            return false;
+    return true;
+}
+
 static uint32_t through_copy(const LaneInput *input, const uint32_t undefined[4], uint32_t index) {
     const Instruction *instruction = input->instruction;
     const Operand *source = &instruction->sources[index];
@@ -43,11 +64,10 @@ static uint32_t through_integers(const LaneInput *input, uint32_t result,
         return through_logic(input, result, undefined);
     if (has_trait(instruction, LOW_BITS_FIRST))
         return any | (0 - any);
-    if (has_trait(instruction, IS_SHIFT) && !(undefined[1] & 31) && first != UINT32_MAX) {
-        LaneInput other = *input;
-        other.bits[0] ^= undefined[0];
-        return kg_xe_sim_compute_integer(&other).bits ^ result;
-    }
+    if (has_trait(instruction, IS_SHIFT) && !(undefined[1] & 31) && first != UINT32_MAX)
+        return moved_bits(input, result, undefined, 0);
+    if (instruction->opcode == OP_BFE && !((undefined[0] | undefined[1]) & 31))
+        return moved_bits(input, result, undefined, 2);
     if (instruction->opcode == OP_FBL &&
         kg_trailing_zeros(input->bits[0]) < kg_trailing_zeros(first))
         return 0;
@@ -58,6 +78,8 @@ uint32_t kg_xe_sim_undefined_bits(const LaneInput *input, const LaneOutput *outp
                                   const uint32_t undefined[4]) {
     const Instruction *instruction = input->instruction;
     Opcode opcode = instruction->opcode;
+    if (cancels_out(instruction))
+        return 0;
     if (opcode == OP_MOV)
         return through_copy(input, undefined, 0);
     if ((opcode == OP_SEL && !instruction->condition) || (opcode == OP_CSEL && !undefined[2]))

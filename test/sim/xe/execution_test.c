@@ -79,6 +79,8 @@ static const struct {
     {"mov (8) r12<2>:uw 3:uw; shl (8) r12:d r12:d 8:w {I@1}; and (8) r10:d r12:d 0xFFFF:uw {I@1}",
      {768, 768, 768, 768, 768, 768, 768, 768},
      0},
+    {"cmp (4) (eq)f0.0 null:uw r0.0:uw r0.0:uw; (f0.0) xor (4) r10:d r50:d r50:d", {0}, 0},
+    {"mov (1) r12:ud 24:uw; bfe (1) r10:ud 8:uw r12:ud r0.2:ud {I@1}", {1}, 0},
 
     // Waits that are enough.
     {"mov (1) r12:d 5:w; mov (1) r13:f 0.0:f; mov (1) r14:d 0:w; mov (1) r10:d r12:d {I@2}",
