@@ -21,11 +21,11 @@ static const char *wait_for(const Machine *machine, Access access) {
                      kg_min(later, queue == VECTOR_QUEUE ? 62 : 14));
 }
 
-// Two loads of one ordered queue may share a destination, since the later arrives later.
+// Two vector loads may share a destination, since the later arrives later. LLVM grants no others
+// that.
 static bool arrives_after(const Instruction *instruction, Access earlier) {
-    Format format = instruction->opcode->format;
-    return (format == DS || is_vector_memory(format)) &&
-           queue_of(instruction) == queue_of(earlier.instruction);
+    return is_vector_memory(instruction->opcode->format) &&
+           queue_of(earlier.instruction) == VECTOR_QUEUE;
 }
 
 static void check_operand(Machine *machine, const Operand *operand, bool written) {

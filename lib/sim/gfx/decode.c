@@ -159,7 +159,10 @@ static void decode_lds(Syntax *syntax) {
         instruction->results[0] = take_registers(syntax, ALLOW_ANY_VECTOR, count << pair);
     sources[ADDRESS] = take_registers(syntax, ALLOW_VGPR, 1);
     if (opcode->operation != LOAD)
-        sources[DATA] = take_registers(syntax, ALLOW_ANY_VECTOR, count);
+        sources[DATA] = take_registers(
+            syntax,
+            opcode->operation == STORE ? ALLOW_ANY_VECTOR : same_file(&instruction->results[0]),
+            count);
     if (opcode->operation == STORE && pair)
         sources[SECOND_DATA] = take_registers(syntax, same_file(&sources[DATA]), count);
     if (!pair) {

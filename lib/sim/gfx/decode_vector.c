@@ -54,8 +54,8 @@ static unsigned allowed_source(const Opcode *opcode, unsigned index) {
         return opcode->flags & LITERAL_1 << (index - 1) ? ALLOW_CONSTANT : ALLOW_VGPR;
     if (opcode->operation == SWAP)
         return ALLOW_VGPR;
-    return ALLOW_VGPR | ALLOW_SGPR | ALLOW_CONSTANT |
-           (opcode->format == VOP3P ? 0 : ALLOW_MODIFIERS);
+    bool plain = opcode->format == VOP3P || opcode->flags & (LITERAL_1 | LITERAL_2);
+    return ALLOW_VGPR | ALLOW_SGPR | ALLOW_CONSTANT | (plain ? 0 : ALLOW_MODIFIERS);
 }
 
 static void take_source(Syntax *syntax, unsigned index, Type type) {
@@ -87,6 +87,7 @@ static void take_sources(Syntax *syntax) {
     const Opcode *opcode = instruction->opcode;
     unsigned count = source_count(opcode);
     unsigned halves = opcode->format == MIX ? take_list(syntax, MODIFIER_OP_SEL_HI, count, 0) : 0;
+    instruction->places_result = halves & 1;
     for (unsigned i = 0; i < count; i++) {
         take_source(syntax, i, halves >> i & 1 ? F16 : written_type(opcode, i));
         instruction->sources[i].widen = halves >> i & 1;
@@ -127,6 +128,7 @@ static void select_packed_halves(Syntax *syntax) {
     unsigned count = source_count(opcode);
     for (unsigned half = 0; half < 2; half++) {
         unsigned high = take_list(syntax, MODIFIER_OP_SEL + half, count, half ? 7 : 0);
+        instruction->places_result = high & 1;
         unsigned negated =
             is_float(opcode->result) ? take_list(syntax, MODIFIER_NEG_LO + half, count, 0) : 0;
         for (unsigned i = 0; i < count; i++) {
@@ -199,8 +201,7 @@ static bool fits_extension(const Instruction *instruction, Suffix suffix) {
         if (type_width(opcode->sources[i]) == 64 ||
             (suffix == SUFFIX_DPP && !is_vector(&instruction->sources[i])))
             return false;
-    if (!is_short_format(opcode->format) || type_width(opcode->result) == 64 ||
-        opcode->operation == SWAP)
+    if (!is_short_format(opcode->format) || type_width(opcode->result) == 64)
         return false;
     if (suffix == SUFFIX_DPP)
         return instruction->lane_map && opcode->format != VOPC && !instruction->clamp &&
@@ -208,10 +209,15 @@ static bool fits_extension(const Instruction *instruction, Suffix suffix) {
     return !(opcode->flags & ACCUMULATES) && (opcode->format == VOPC || masks_are_vcc(instruction));
 }
 
+static bool has_one_encoding(const Opcode *opcode) {
+    return opcode->operation == SWAP || (opcode->format == VOP1 && opcode->flags & FROM_AGPR);
+}
+
 static void check_encoding(Syntax *syntax) {
     const Instruction *instruction = syntax->instruction;
     Suffix suffix = syntax->suffix;
     if ((suffix == SUFFIX_E32 && !fits_32_bits(instruction)) ||
+        (suffix >= SUFFIX_E64 && has_one_encoding(instruction->opcode)) ||
         (suffix >= SUFFIX_SDWA && !fits_extension(instruction, suffix)))
         ILLEGAL(syntax->session, instruction->location, "these operands do not fit this encoding");
     for (unsigned i = 0; i < 3; i++)
@@ -227,7 +233,8 @@ static void check_constant_bus(Syntax *syntax) {
     for (const Operand *source = instruction->sources; source < instruction->sources + SOURCE_COUNT;
          source++) {
         if ((source->kind != LITERAL && !is_scalar(source)) ||
-            (instruction->opcode->operation == WRITE_LANE && source->first == M0))
+            (instruction->opcode->operation == WRITE_LANE && source->first == M0 &&
+             source != instruction->sources))
             continue;
         if (first && (first->first != source->first || first->count != source->count ||
                       first->bits != source->bits))

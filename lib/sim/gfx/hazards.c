@@ -63,7 +63,7 @@ static const HazardRule cdna3_hazards[] = {
     {VALU, DPP, USES_VECTOR, 2, false, "DPP on a register that a VALU wrote"},
     {VALU, READS_LANE, READS_VECTOR, 1, false, "reading a lane that a VALU wrote"},
     {TRANS, NOT_TRANS, READS_VECTOR, 1, false, "reading a transcendental result"},
-    {WRITES_PART, VALU, USES_VECTOR, 1, false, "using a result placed by SDWA or op_sel"},
+    {WRITES_PART, VALU | ANY_MFMA, USES_VECTOR, 1, false, "using an SDWA, op_sel or packed result"},
     {DOT_PRODUCT, VALU | MEMORY, USES_DOT, 3, false, "using a dot product"},
     {WIDE_STORE, VALU | ANY_MFMA, OVERWRITES_DATA, 2, false,
      "overwriting the data of a wide store"},
@@ -74,7 +74,7 @@ static const HazardRule cdna3_hazards[] = {
     {XDL, VALU | MEMORY, OVERWRITES_ADDEND, -1, true, "overwriting the C of an MFMA"},
     {SGEMM, VALU | MEMORY, USES_VECTOR, 2, true, "using an MFMA result"},
     {SGEMM, ANY_MFMA, READS_FACTOR, 2, true, "using an MFMA result as A or B"},
-    {SGEMM, ANY_MFMA, OVERLAPS_ADDEND, 0, true, "using part of an MFMA result as C"},
+    {SGEMM, SGEMM | DGEMM, OVERLAPS_ADDEND, 0, true, "using part of an MFMA result as C"},
     {DGEMM, MEMORY, READS_VECTOR, 18, false, "using an MFMA result"},
     {DGEMM, VALU | MEMORY, USES_VECTOR, 11, false, "using an MFMA result"},
     {DGEMM, ANY_MFMA, READS_FACTOR, 11, false, "using an MFMA result as A or B"},
@@ -167,13 +167,19 @@ static bool uses_vector(const Instruction *first, const Instruction *second) {
            feeds(first, second->results, RESULT_COUNT, true);
 }
 
+static bool merges_result(const Opcode *opcode) {
+    return opcode->operation == WRITE_LANE || (opcode->format == MIX && opcode->result == F16);
+}
+
 static bool depends(Dependence dependence, const Instruction *first, const Instruction *second) {
     static const Operand exec = {.first = EXEC, .count = 2};
     const Operand *sources = second->sources;
     switch (dependence) {
     case READS_VECTOR:
+        return merges_result(second->opcode) ? uses_vector(first, second)
+                                             : feeds(first, sources, SOURCE_COUNT, true);
     case READS_SCALAR:
-        return feeds(first, sources, SOURCE_COUNT, dependence == READS_VECTOR);
+        return feeds(first, sources, SOURCE_COUNT, false);
     case READS_LANE_SELECT:
         return writes(first, &sources[1]);
     case READS_MASK:
@@ -201,13 +207,18 @@ static bool depends(Dependence dependence, const Instruction *first, const Instr
 
 static void check_pair(Machine *machine, const Instruction *first, unsigned distance) {
     const Instruction *second = machine->instruction;
+    const char *what = NULL;
+    unsigned needed = distance;
     for (const HazardRule *rule = machine->session->chip->hazards; rule->first; rule++)
         if (rule->first & first->traits && rule->second & second->traits &&
-            distance < states_after(rule, first) && depends(rule->dependence, first, second))
-            kg_gfx_sim_fault(machine, note_at(first, "the earlier instruction is here"),
-                             "%s needs %u wait state%s, and has %u", rule->what,
-                             states_after(rule, first), states_after(rule, first) == 1 ? "" : "s",
-                             distance);
+            needed < states_after(rule, first) && depends(rule->dependence, first, second)) {
+            needed = states_after(rule, first);
+            what = rule->what;
+        }
+    if (what)
+        kg_gfx_sim_fault(machine, note_at(first, "the earlier instruction is here"),
+                         "%s needs %u wait state%s, and has %u", what, needed,
+                         needed == 1 ? "" : "s", distance);
 }
 
 static bool same_memory_unit(const Instruction *a, const Instruction *b) {
@@ -220,12 +231,15 @@ static bool clobbers(const Instruction *load, const Instruction *other) {
 }
 
 // After a page fault the hardware may replay a run of memory instructions from its first load, so
-// none of them may overwrite what one of them reads. LLVM looks five instructions back.
+// none of them may change what one of them reads. LLVM looks five instructions back.
 static void check_clause(Machine *machine) {
     const Instruction *last = machine->instruction;
     Wave *wave = machine->wave;
     if (!wave->clause_length || !same_memory_unit(last - 1, last))
         wave->clause_length = 0;
+    if (wave->clause_length && last->opcode->operation == STORE)
+        kg_gfx_sim_fault(machine, note_at(last - 1, "the load is here"),
+                         "a store after a load that XNACK may replay needs 1 wait state");
     for (const Instruction *other = last - kg_min(wave->clause_length, 5); other < last; other++)
         if (clobbers(last, other) || clobbers(last, last) || clobbers(other, other))
             kg_gfx_sim_fault(machine, note_at(other, "the earlier instruction is here"),

@@ -66,7 +66,7 @@ static uint64_t move_bits(const Opcode *opcode, Exact first, uint64_t b, uint64_
     unsigned width = type_width(opcode->sources[0]), count = b & (width - 1);
     switch (opcode->operation) {
     case SELECT:
-        return c ? b : a;
+        return c == opcode->detail ? a : b;
     case NOT:
         return ~a;
     case AND:

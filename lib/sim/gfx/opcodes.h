@@ -62,7 +62,7 @@ static inline bool is_float(Type type) {
 typedef enum Operation {
     // Each bit of the result comes from single bits of the sources.
     MOVE,
-    SELECT,
+    SELECT, // detail: the flag that chooses the first source
     NOT,
     AND,
     OR,

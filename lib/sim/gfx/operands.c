@@ -69,6 +69,7 @@ static void encode_integer(Session *session, Operand *operand, Type type, unsign
 
 static void encode_constant(Syntax *syntax, Operand *operand, Notation notation, Type type) {
     Format format = syntax->instruction->opcode->format;
+    int64_t written = (int64_t)operand->bits;
     unsigned width = type_width(type);
     bool dword = is_scalar_alu(format) || (format == VOP3P && !is_float(type));
     if (width != 64 && (width != 16 || dword))
@@ -79,6 +80,12 @@ static void encode_constant(Syntax *syntax, Operand *operand, Notation notation,
         encode_wide_integer(syntax->session, operand, type);
     else
         encode_integer(syntax->session, operand, type, width);
+    // The assembler reads the number as a whole dword for a packed operand, and as f16 for a mix.
+    bool reread = (format == VOP3P && type == F16 && written > INT16_MAX && written <= UINT16_MAX &&
+                   !is_inline_real(operand->bits, 16)) ||
+                  (format == MIX && type == F32 && !is_inline_integer(written));
+    if (notation != REAL && reread)
+        operand->kind = LITERAL;
 }
 
 static void check_registers(Session *session, const Operand *operand, unsigned count) {

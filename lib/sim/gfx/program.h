@@ -60,9 +60,10 @@ typedef struct Instruction {
     uint32_t immediate; // of SOPP; for a branch, the index of its target
     uint8_t vmcnt, lgkmcnt;
     bool clamp;
-    bool places_result; // SDWA or op_sel puts the result into a part of its register
-    uint8_t reach;      // the most wait states that any later instruction needs after it
-    uint32_t traits;    // for the hazard rules
+    // SDWA or op_sel puts the result into a part of its register. LLVM treats op_sel_hi[0] alike.
+    bool places_result;
+    uint8_t reach;   // the most wait states that any later instruction needs after it
+    uint32_t traits; // for the hazard rules
 } Instruction;
 
 // The fields of `.amdhsa_kernel` that matter here. The user SGPRs are in the order they are loaded.
