@@ -98,17 +98,23 @@ static void check_registers(Session *session, const Operand *operand, unsigned c
                 alignment);
 }
 
+// Where an operand's value comes from.
+typedef struct Place {
+    unsigned permission;
+    const char *name;
+} Place;
+
 static void check_kind(Syntax *syntax, const Operand *operand, unsigned allowed) {
-    // In the order of enum Allowed.
-    static const char *const names[] = {"a scalar register", "a VGPR",    "an AGPR",
-                                        "a constant",        "a literal", "'off'"};
-    unsigned kind = operand->kind == REGISTERS ? (unsigned)ALLOW_SGPR << operand->first / FILE_SIZE
-                    : operand->kind == INLINE  ? ALLOW_INLINE
-                    : operand->kind == LITERAL ? ALLOW_LITERAL
-                                               : ALLOW_OFF;
-    if (!(allowed & kind))
+    static const Place others[] = {[ABSENT] = {ALLOW_OFF, "'off'"},
+                                   [INLINE] = {ALLOW_INLINE, "a constant"},
+                                   [LITERAL] = {ALLOW_LITERAL, "a literal"}};
+    static const Place files[] = {
+        {ALLOW_SGPR, "a scalar register"}, {ALLOW_VGPR, "a VGPR"}, {ALLOW_AGPR, "an AGPR"}};
+    Place place =
+        operand->kind == REGISTERS ? files[operand->first / FILE_SIZE] : others[operand->kind];
+    if (!(allowed & place.permission))
         ILLEGAL(syntax->session, operand->location, "%s cannot take %s here",
-                syntax->instruction->opcode->name, names[kg_trailing_zeros(kind)]);
+                syntax->instruction->opcode->name, place.name);
 }
 
 static void check_unmodified(Session *session, const Operand *operand) {
