@@ -2,6 +2,15 @@ libkgir_la_SOURCES += \
 	lib/analysis/access.h \
 	lib/analysis/bindings.c lib/analysis/bindings.h \
 	lib/analysis/effects.c lib/analysis/effects.h \
+	lib/analysis/facts.c lib/analysis/facts.h \
 	lib/analysis/route.c lib/analysis/route.h \
 	lib/analysis/symbolic.h \
+	lib/analysis/symbolic/decompose.c \
+	lib/analysis/symbolic/divide.c \
+	lib/analysis/symbolic/prove.c \
+	lib/analysis/symbolic/ranges.c \
+	lib/analysis/symbolic/regions.c \
+	lib/analysis/symbolic/state.h \
+	lib/analysis/symbolic/sum.c lib/analysis/symbolic/sum.h \
+	lib/analysis/symbolic/writes.c \
 	lib/analysis/verify.h
