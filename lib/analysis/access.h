@@ -17,6 +17,8 @@ typedef struct KgRun {
     uint64_t constant;
     KgIds conditions; // bools, all true where the run is in bounds; those that always hold are left
                       // out
+    // If the next run lies right behind this one, the dimension whose bound may fall between them.
+    KgExpr parted_by;
 } KgRun;
 
 typedef struct KgAccess {
@@ -24,9 +26,10 @@ typedef struct KgAccess {
     KG_VECTOR(KgRun) runs; // in the order of the register, each as long as can be proved
 } KgAccess;
 
-// For a load, store or send of a kernel with a launch, at the analysis's present point. A packed
-// type counts as proof for its packs. A send has one run, of all the block's elements. An access
-// to LDS has no conditions, as leaving its bounds is a fault. Valid until the next call.
+// For a load, store or send of a kernel with a launch, at the present point of an analysis that
+// knows the wave size. A packed type counts as proof for its packs. A send has one run, of all the
+// block's elements in all lanes, and its mask is no condition. An access to LDS has no conditions,
+// as leaving its bounds is a fault. Valid until the next call.
 const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node);
 
 #endif

@@ -7,9 +7,11 @@ libkgir_la_SOURCES += \
 	lib/analysis/symbolic.h \
 	lib/analysis/symbolic/decompose.c \
 	lib/analysis/symbolic/divide.c \
+	lib/analysis/symbolic/path.c lib/analysis/symbolic/path.h \
 	lib/analysis/symbolic/prove.c \
 	lib/analysis/symbolic/ranges.c \
 	lib/analysis/symbolic/regions.c \
+	lib/analysis/symbolic/runs.c \
 	lib/analysis/symbolic/state.h \
 	lib/analysis/symbolic/sum.c lib/analysis/symbolic/sum.h \
 	lib/analysis/symbolic/writes.c \

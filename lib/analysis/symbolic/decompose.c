@@ -269,8 +269,7 @@ static Sum modular(Descent *descent, KgExpr expr) {
         int64_t value = kg_sign_extend(bits, kg_type_bits(kg_type_of(symbolic->kernel, expr)));
         return value == INT64_MIN ? kg_sum_atom(symbolic, expr) : sum_constant(value);
     }
-    if (descent->depth == MAX_DEPTH || descent->steps == MAX_STEPS ||
-        !(descent->fully || kg_has(symbolic->kernel, expr, KG_HAS_RUN_TIME)))
+    if (descent->depth == MAX_DEPTH || descent->steps == MAX_STEPS)
         return kg_sum_atom(symbolic, expr);
     descent->depth++;
     descent->steps++;

@@ -88,7 +88,7 @@ struct KgSymbolic {
     KG_VECTOR(Division) divisions;
     bool proving;
 
-    struct Path *path; // the memory of kg_analyse_access
+    struct Analyser *analyser; // the memory of kg_analyse_access
 };
 
 static inline Stored store_facts(KgFacts facts) {
@@ -127,10 +127,10 @@ KgFacts kg_written_facts(KgSymbolic *symbolic, KgExpr name);
 // regions.c
 const KgRoutes *kg_symbolic_routes(KgSymbolic *symbolic);
 
-// decompose.c: an integer expression's exact value. What is known at launch stays whole.
+// decompose.c: an integer expression's exact value.
 Sum kg_decompose(KgSymbolic *symbolic, KgExpr expr);
 
-// The same in terms of command arguments, taken apart too. Such sums are only for proofs.
+// The same with kernel arguments replaced by their values. Such sums are only for proofs.
 Sum kg_decompose_fully(KgSymbolic *symbolic, KgExpr expr);
 
 // A dimension's size, stride or offset, which is not negative, as a constant or a single atom.

@@ -7,7 +7,8 @@ static bool is_small(KgSigned128 value) {
 
 Sum kg_sum_atom(KgSymbolic *symbolic, KgExpr atom) {
     KgFacts facts = kg_range_of(symbolic, atom);
-    if (!facts.modulus && is_small(facts.low))
+    // With room to spare, so that atom * constant + atom never overflows.
+    if (!facts.modulus && is_small(facts.low * 2))
         return sum_constant((int64_t)facts.low);
     return (Sum){.count = 1, .terms = {{1, {atom}}}};
 }

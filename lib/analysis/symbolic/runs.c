@@ -1,0 +1,215 @@
+// Solves an access's path for each element in turn. An element joins the run before it if its
+// index is the next one and none of its tests can come out differently.
+#include "analysis/symbolic/path.h"
+
+enum { LDS_ALIGNMENT = 16, MAX_ALIGNMENT = 256 };
+
+typedef struct Analyser {
+    KgSymbolic *symbolic;
+    Path path;
+    KgAccess access;
+    KG_VECTOR(Sum) starts;  // by run
+    Tests first_tests;      // of the first element of the last run
+    KgIds first_conditions; // what each of those came to, or 0 if it always passes
+    KgIds shared_conditions;
+    KgIds lists; // the conditions of all runs, and then their terms
+} Analyser;
+
+// Not negative exactly where the test passes.
+static Sum margin_of(KgSymbolic *symbolic, const Test *test) {
+    if (!test->size)
+        return test->index.sum;
+    Sum margin = kg_extent(symbolic, test->size);
+    kg_sum_add_constant(&margin, -1);
+    sum_add(&margin, &test->index.sum, -1);
+    return margin;
+}
+
+static bool always_passes(KgSymbolic *symbolic, const Test *test) {
+    if (test->size && kg_range_of(symbolic, test->size).low > test->index.limit)
+        return true;
+    Sum margin = margin_of(symbolic, test);
+    return kg_prove(symbolic, &margin);
+}
+
+// 0 if the test always passes.
+static KgExpr condition_of(KgSymbolic *symbolic, const Test *test) {
+    KgKernel *kernel = symbolic->kernel;
+    if (always_passes(symbolic, test))
+        return 0;
+    Sum margin = margin_of(symbolic, test);
+    if (!margin.overflowed && kg_sum_facts(symbolic, &margin).high < 0)
+        return kg_constant(kernel, KG_BOOL, false);
+    if (!test->size)
+        return kg_binary(kernel, KG_GREATER_EQUAL, kg_sum_expr(symbolic, &margin, test->type),
+                         kg_constant(kernel, test->type, 0));
+    KgExpr index = kg_index_expr(symbolic, &test->index);
+    Sum size = kg_extent(symbolic, test->size);
+    KgType type =
+        kg_sum_facts(symbolic, &size).high > UINT32_MAX ? KG_U64 : kg_type_of(kernel, index);
+    return kg_binary(kernel, KG_LESS, kg_convert(kernel, type, index),
+                     kg_sum_expr(symbolic, &size, type));
+}
+
+// Two margins change sign together if no multiple of their modulus lies between them.
+static bool agree(KgSymbolic *symbolic, const Test *first, KgExpr condition, const Test *later) {
+    int64_t distance;
+    if (kg_sum_distance(&later->index.sum, &first->index.sum, &distance)) {
+        if (!distance)
+            return true;
+        Sum margin = margin_of(symbolic, first);
+        KgFacts facts = kg_sum_facts(symbolic, &margin);
+        KgSigned128 step = first->size ? -distance : distance, place = facts.residue + step;
+        if (!margin.overflowed &&
+            ((place >= 0 && place < facts.modulus) || (facts.high < 0 && facts.high + step < 0)))
+            return true;
+    }
+    return !condition && always_passes(symbolic, later);
+}
+
+static bool is_tested(const Analyser *analyser) {
+    const KgNode *access = analyser->path.access;
+    return kg_declaration(analyser->symbolic->kernel, access->access.memory)->kind == KG_DIM_USER;
+}
+
+static bool extends_run(Analyser *analyser, const Index *index) {
+    KgRun *run = &KG_LAST(&analyser->access.runs);
+    int64_t distance;
+    if (!kg_sum_distance(&index->sum, &KG_LAST(&analyser->starts), &distance) ||
+        distance != run->count)
+        return false;
+    for (uint32_t i = 0; i < analyser->first_tests.count && !run->parted_by; i++)
+        if (!agree(analyser->symbolic, &analyser->first_tests.items[i],
+                   analyser->first_conditions.items[i], &analyser->path.tests.items[i]))
+            run->parted_by = analyser->first_tests.items[i].dimension;
+    return !run->parted_by;
+}
+
+static void add_condition(Analyser *analyser, KgRun *run, KgExpr condition) {
+    const KgIds *lists = &analyser->lists;
+    if (!condition || (run->conditions.count && KG_LAST(lists) == condition))
+        return;
+    KG_PUSH(analyser->symbolic->arena, &analyser->lists, condition);
+    run->conditions.count++;
+}
+
+// The tests of the element just solved become those of the last run.
+static void take_tests(Analyser *analyser, KgRun *run) {
+    KgSymbolic *symbolic = analyser->symbolic;
+    Tests earlier = analyser->first_tests, *tests = &analyser->first_tests;
+    *tests = analyser->path.tests;
+    analyser->path.tests = earlier;
+    KG_EXTEND(symbolic->arena, &analyser->first_conditions, tests->count);
+    KG_FOR_EACH (const KgExpr, condition, &analyser->shared_conditions)
+        add_condition(analyser, run, *condition);
+    for (uint32_t i = 0; i < tests->count; i++) {
+        analyser->first_conditions.items[i] = condition_of(symbolic, &tests->items[i]);
+        add_condition(analyser, run, analyser->first_conditions.items[i]);
+    }
+}
+
+static void start_run(Analyser *analyser, uint32_t element, const Index *index) {
+    KgArena *arena = analyser->symbolic->arena;
+    KG_PUSH(arena, &analyser->access.runs, (KgRun){.first = element});
+    KG_PUSH(arena, &analyser->starts, index->sum);
+}
+
+static void note_reach(Analyser *analyser, const KgNode *node, const Index *index) {
+    KgUnsigned128 end = ((KgUnsigned128)index->limit + 1) * kg_type_bytes(node->type);
+    analyser->access.wide |= end > (uint64_t)1 << 32;
+}
+
+static void find_runs(Analyser *analyser, const KgNode *node) {
+    KgSymbolic *symbolic = analyser->symbolic;
+    Path *path = &analyser->path;
+    kg_path_start(path, node);
+    bool tested = is_tested(analyser);
+    for (uint32_t i = 0; tested && i < path->shared_tests.count; i++) {
+        KgExpr condition = condition_of(symbolic, &path->shared_tests.items[i]);
+        KG_PUSH(symbolic->arena, &analyser->shared_conditions, condition);
+    }
+    uint32_t pack = node->packed ? kg_type_packing(node->type) : 1;
+    uint32_t count = (uint32_t)kg_access_count(symbolic->kernel, node);
+    for (uint32_t element = 0; element < count; element += pack) {
+        Index index = kg_path_solve(path, element);
+        note_reach(analyser, node, &index);
+        if (!element || !extends_run(analyser, &index)) {
+            start_run(analyser, element, &index);
+            if (tested)
+                take_tests(analyser, &KG_LAST(&analyser->access.runs));
+        }
+        KG_LAST(&analyser->access.runs).count += pack;
+    }
+}
+
+static void find_block(Analyser *analyser, const KgNode *send) {
+    KgSymbolic *symbolic = analyser->symbolic;
+    Index index = kg_block_index(symbolic, send);
+    note_reach(analyser, send, &index);
+    start_run(analyser, 0, &index);
+    KG_LAST(&analyser->access.runs).count =
+        kg_element_count(symbolic->kernel, send->result ? send->result : send->access.value) *
+        symbolic->wave;
+}
+
+static uint32_t alignment_of(KgSymbolic *symbolic, const KgNode *node, const Sum *index) {
+    KgKernel *kernel = symbolic->kernel;
+    const KgNode *memory = kg_declaration(kernel, node->access.memory);
+    const KgNode *root = kg_declaration(kernel, kg_memory_root(kernel, node->access.memory));
+    uint64_t bytes = kg_type_bytes(node->type);
+    uint64_t base =
+        memory->kind == KG_DIM_USER ? kg_max(root->parameter.align, bytes) : LDS_ALIGNMENT;
+    KgFacts facts = kg_sum_facts(symbolic, index);
+    if (memory->dimension.offset)
+        facts = kg_facts_add(facts, kg_range_of(symbolic, memory->dimension.offset));
+    uint64_t proven = kg_gcd(base, kg_gcd(kg_facts_multiple(facts), MAX_ALIGNMENT) * bytes);
+    bool in_dwords = node->packed || !kg_node_is(node, KG_ROUTED);
+    return (uint32_t)kg_min(kg_max(proven, in_dwords ? 4 : 1), MAX_ALIGNMENT);
+}
+
+static void add_terms(Analyser *analyser, KgRun *run, Sum *index) {
+    KgSymbolic *symbolic = analyser->symbolic;
+    KgType type = analyser->access.wide ? KG_U64 : KG_U32;
+    bool apart = kg_sum_only_adds(symbolic, index);
+    kg_sum_sort(symbolic->kernel, index);
+    run->constant = apart ? (uint64_t)index->constant : 0;
+    run->terms.count = apart ? index->count : 1;
+    for (uint32_t i = 0; i < run->terms.count; i++) {
+        KgExpr term = apart ? kg_product_expr(symbolic, &index->terms[i], type)
+                            : kg_sum_expr(symbolic, index, type);
+        KG_PUSH(symbolic->arena, &analyser->lists, term);
+    }
+}
+
+// Only now does the vector behind the lists stay where it is.
+static void place_lists(Analyser *analyser) {
+    KG_RESERVE(analyser->symbolic->arena, &analyser->lists, 1);
+    uint32_t *next = analyser->lists.items;
+    KG_FOR_EACH (KgRun, run, &analyser->access.runs) {
+        run->conditions.items = next;
+        next += run->conditions.count;
+    }
+    KG_FOR_EACH (KgRun, run, &analyser->access.runs) {
+        run->terms.items = next;
+        next += run->terms.count;
+    }
+}
+
+const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node) {
+    if (!symbolic->analyser) {
+        symbolic->analyser = KG_NEW(symbolic->arena, Analyser);
+        symbolic->analyser->symbolic = symbolic->analyser->path.symbolic = symbolic;
+    }
+    Analyser *analyser = symbolic->analyser;
+    analyser->access.wide = false;
+    analyser->access.runs.count = analyser->starts.count = analyser->lists.count = 0;
+    analyser->first_tests.count = analyser->shared_conditions.count = 0;
+    (kg_node_is(node, KG_ROUTED) ? find_runs : find_block)(analyser, node);
+    for (uint32_t i = 0; i < analyser->access.runs.count; i++) {
+        KgRun *run = &analyser->access.runs.items[i];
+        run->alignment = alignment_of(symbolic, node, &analyser->starts.items[i]);
+        add_terms(analyser, run, &analyser->starts.items[i]);
+    }
+    place_lists(analyser);
+    return &analyser->access;
+}
