@@ -1,0 +1,15 @@
+libkgir_la_SOURCES += \
+	lib/interp/contraction.c \
+	lib/interp/control.c \
+	lib/interp/interpreter.c lib/interp/interpreter.h \
+	lib/interp/lanes.c lib/interp/lanes.h \
+	lib/interp/machine.h \
+	lib/interp/matrix.c \
+	lib/interp/memory.c \
+	lib/interp/path.c \
+	lib/interp/races.c \
+	lib/interp/registers.c \
+	lib/interp/report.c \
+	lib/interp/schedule.c \
+	lib/interp/survey.c lib/interp/survey.h \
+	lib/interp/tensor.c lib/interp/tensor.h

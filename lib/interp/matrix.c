@@ -1,0 +1,104 @@
+// multiply, dpas and dpasw. Operands are gathered into plain matrices of doubles, which hold every
+// product of 8-bit integers and of floats up to f32 exactly; each sum is rounded once, at its end.
+#include "interp/machine.h"
+
+enum { RESULT, FIRST_INPUT, SECOND_INPUT };
+enum { ROW_BYTES = 32, DWORD = 4, MAX_REPEAT = 8 };
+
+static double number_of(KgType type, uint64_t bits) {
+    return kg_is_float(type) ? kg_float_value(type, bits) : (double)kg_integer_value(type, bits);
+}
+
+static uint64_t accumulate(KgType type, uint64_t start, const double *row, const double *column,
+                           uint32_t depth) {
+    double sum = number_of(type, start);
+    for (uint32_t k = 0; k < depth; k++)
+        sum += row[k] * column[k];
+    return kg_is_float(type) ? kg_float_bits(type, sum) : (uint32_t)(int64_t)sum;
+}
+
+static uint64_t *read_operand(Machine *machine, unsigned staging, KgExpr operand, uint32_t count) {
+    uint64_t *staged = stage(machine, staging, count);
+    kg_interp_read_all(machine, operand, count, staged);
+    return staged;
+}
+
+// Row m of A, or column m of B, has `share` neighbouring k in each of the lanes m, m + size, ...
+static void gather_mfma(Machine *machine, KgExpr operand, uint32_t size, uint32_t depth,
+                        double *matrix) {
+    uint32_t share = size * depth / MAX_LANES;
+    const uint64_t *staged = read_operand(machine, FIRST_INPUT, operand, share);
+    for (uint32_t element = 0; element < share; element++)
+        for (uint32_t lane = 0; lane < MAX_LANES; lane++)
+            matrix[lane % size * depth + lane / size * share + element] =
+                number_of(machine->node->type, *staged++);
+}
+
+void kg_interp_multiply(Machine *machine) {
+    const KgNode *node = machine->node;
+    uint32_t size = node->matrix.shape.items[0], depth = node->matrix.shape.items[2];
+    uint32_t count = size * size / MAX_LANES;
+    KG_EXTEND(machine->arena, &machine->numbers, (size_t)2 * size * depth);
+    double *a = machine->numbers.items, *b = a + (size_t)size * depth;
+    gather_mfma(machine, node->matrix.a, size, depth, a);
+    gather_mfma(machine, node->matrix.b, size, depth, b);
+    uint64_t *result = read_operand(machine, RESULT, node->matrix.c, count);
+    KgType type = kg_result_type(node);
+    for (uint32_t m = 0; m < size; m++) {
+        uint32_t element = 4 * (m / (256 / size)) + m % 4;
+        uint64_t *row = &result[element * MAX_LANES + size * (m / 4 % (MAX_LANES / size))];
+        for (uint32_t n = 0; n < size; n++)
+            row[n] = accumulate(type, row[n], a + m * depth, b + n * depth, depth);
+    }
+    kg_interp_write(machine, result, count);
+}
+
+// Rows of A lie as a block does: dword i is dword i / width of lane i % width.
+static void gather_rows(Machine *machine, uint32_t rows, double *a) {
+    KgType type = machine->node->type;
+    uint32_t width = machine->width, packing = kg_type_packing(type);
+    uint32_t dwords = rows * ROW_BYTES / DWORD;
+    const uint64_t *staged = read_operand(machine, FIRST_INPUT, machine->node->matrix.a,
+                                          (dwords + width - 1) / width * packing);
+    for (uint32_t dword = 0; dword < dwords; dword++)
+        for (uint32_t i = 0; i < packing; i++)
+            *a++ = number_of(type, staged[(dword / width * packing + i) * width + dword % width]);
+}
+
+static void multiply_rows(Machine *machine, const double *a) {
+    const KgNode *node = machine->node;
+    uint32_t width = machine->width, depth = ROW_BYTES / kg_type_bytes(node->type);
+    const uint64_t *b = read_operand(machine, SECOND_INPUT, node->matrix.b, depth);
+    uint64_t *result = read_operand(machine, RESULT, node->matrix.c, node->matrix.repeat);
+    KgType type = kg_result_type(node);
+    for (uint32_t n = 0; n < width; n++) {
+        double column[ROW_BYTES];
+        for (uint32_t k = 0; k < depth; k++)
+            column[k] = number_of(node->type, b[k * width + n]);
+        for (uint32_t r = 0; r < node->matrix.repeat; r++)
+            result[r * width + n] =
+                accumulate(type, result[r * width + n], a + r * depth, column, depth);
+    }
+    kg_interp_write(machine, result, node->matrix.repeat);
+}
+
+void kg_interp_dpas(Machine *machine) {
+    double a[MAX_REPEAT * ROW_BYTES] = {0};
+    gather_rows(machine, machine->node->matrix.repeat, a);
+    multiply_rows(machine, a);
+}
+
+void kg_interp_dpasw(Machine *machine, Wave pair[2]) {
+    const KgNode *node = machine->node;
+    uint32_t rows = node->matrix.repeat / 2;
+    double a[MAX_REPEAT * ROW_BYTES] = {0};
+    for (uint32_t i = 0; i < 2; i++) {
+        turn_to(machine, &pair[i], node);
+        gather_rows(machine, rows, a + i * rows * ROW_BYTES / kg_type_bytes(node->type));
+    }
+    for (uint32_t i = 0; i < 2; i++) {
+        turn_to(machine, &pair[i], node);
+        multiply_rows(machine, a);
+        kg_interp_trace(machine);
+    }
+}

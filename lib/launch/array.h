@@ -1,0 +1,66 @@
+// The contents of a buffer, with their type and shape, and NumPy's `.npy` format for them.
+#ifndef KG_LAUNCH_ARRAY_H
+#define KG_LAUNCH_ARRAY_H
+
+#include "ir/type.h"
+#include "launch/dispatch.h"
+
+enum { KG_MAX_RANK = 64 };
+
+typedef struct KgArray {
+    KgBuffer buffer;
+    KgType type;
+    uint32_t rank; // kernels take the elements flat; the shape only goes back into a file
+    uint64_t shape[KG_MAX_RANK];
+} KgArray;
+
+// `count` zeros in a row.
+KgArray *kg_array_create(KgArena *arena, KgType type, uint64_t count);
+KgArray *kg_array_copy(KgArena *arena, const KgArray *array);
+
+static inline uint64_t kg_array_count(const KgArray *array) {
+    return array->buffer.size / kg_type_bytes(array->type);
+}
+
+// Memory is little-endian. Any byte but 0 is a true bool.
+static inline uint64_t kg_load_bits(KgType type, const uint8_t *bytes) {
+    uint16_t half;
+    uint32_t dword;
+    uint64_t qword;
+    switch (kg_type_bytes(type)) {
+    case 1:
+        return type == KG_BOOL ? *bytes != 0 : *bytes;
+    case 2:
+        memcpy(&half, bytes, sizeof half);
+        return half;
+    case 4:
+        memcpy(&dword, bytes, sizeof dword);
+        return dword;
+    default:
+        memcpy(&qword, bytes, sizeof qword);
+        return qword;
+    }
+}
+
+static inline void kg_store_bits(KgType type, uint8_t *bytes, uint64_t bits) {
+    for (unsigned i = 0, size = kg_type_bytes(type); i < size; i++)
+        bytes[i] = (uint8_t)(bits >> 8 * i);
+}
+
+static inline uint64_t kg_array_get(const KgArray *array, uint64_t index) {
+    return kg_load_bits(array->type, array->buffer.bytes + index * kg_type_bytes(array->type));
+}
+
+static inline void kg_array_set(KgArray *array, uint64_t index, uint64_t bits) {
+    kg_store_bits(array->type, array->buffer.bytes + index * kg_type_bytes(array->type), bits);
+}
+
+// Reads a file that must hold elements of `type`. Returns what is wrong with it, or NULL.
+const char *kg_read_npy(KgArena *arena, const char *bytes, size_t size, KgType type,
+                        KgArray **array);
+void kg_write_npy(KgText *out, const KgArray *array);
+
+// `[1, 2, 3]`, flat.
+void kg_print_array(KgText *out, const KgArray *array);
+
+#endif
