@@ -1,0 +1,36 @@
+// What kg-run's command line says, and how its kernel and arguments follow from that.
+#ifndef KG_TOOLS_KG_RUN_H
+#define KG_TOOLS_KG_RUN_H
+
+#include "launch/arguments.h"
+#include "tools/tool.h"
+
+typedef struct KgRunSettings {
+    const char *kernel, *output;
+    KgStrings arguments, outputs, printed;
+    uint64_t seed, wave, step_limit;
+    bool trace, statistics;
+
+    const char *chip, *assembly;
+    unsigned level;
+    bool compare, print_launch, has_tolerance;
+    KgTolerance tolerance;
+
+    const char *signature, *grid, *workgroup, *metadata;
+    uint64_t lds_size;
+} KgRunSettings;
+
+// The input file, or a kernel that stands for another compiler's. Sets the chosen kernel's index.
+KgModule *kg_run_read_module(KgTool *tool, const KgRunSettings *settings, uint32_t *index);
+
+// From --arg and the first sample. Buffers that were not given stay empty.
+KgArguments *kg_run_read_arguments(KgTool *tool, const KgRunSettings *settings, KgKernel *kernel);
+
+// Finds the argument that `NAME=VALUE` names, and sets `value`.
+KgCommandArgument *kg_run_split_assignment(KgTool *tool, const KgArguments *arguments,
+                                           const char *flag, const char *text, const char **value);
+
+// Whether the argument is a pointer; if not, says that the flag needs one.
+bool kg_run_need_buffer(KgTool *tool, const KgCommandArgument *argument, const char *flag);
+
+#endif
