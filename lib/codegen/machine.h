@@ -30,7 +30,7 @@ typedef struct KgInstruction {
 
 typedef struct KgValueInfo {
     KgInstruction *definition; // NULL for a constant
-    uint32_t maximum;          // as unsigned, in lanes where it matters; a constant's bits
+    uint32_t maximum;          // as unsigned, in every launched lane; a constant's bits
     bool is_bool;              // as a constant, 0 or 1
     uint8_t spread;            // KgSpread
     uint8_t loop_depth;        // of the innermost loop in which it changes

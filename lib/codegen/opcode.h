@@ -5,6 +5,8 @@
 // integer is its low dword, then its high one. An f16 is the low half of a dword, whose high half
 // is never read and may be left as it was.
 //
+// Any operand may be a constant, a condition or a predicate too.
+//
 // There is no lane mask. Every instruction runs in all the lanes that were launched, all branches
 // go one way for the whole wave, and a mask is an ordinary bool that selects values and predicates
 // accesses. Arithmetic may so meet any bits at all, and must not trap.
