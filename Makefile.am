@@ -4,7 +4,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 AM_CPPFLAGS = -I$(srcdir)/lib -I$(srcdir) -I. -D_XOPEN_SOURCE=700 \
 	$(JANSSON_CFLAGS) $(YAML_CFLAGS) $(CHECK_CFLAGS)
 # Contraction would change the rounding of the arithmetic that defines the IR's meaning.
-AM_CFLAGS = -std=c11 -ffp-contract=off -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR)
+AM_CFLAGS = -std=c11 -ffp-contract=off -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-psabi $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 

@@ -1,1 +1,1 @@
-libkgir_la_SOURCES += lib/target/target.h
+libkgir_la_SOURCES += lib/target/target.c lib/target/target.h

@@ -1,0 +1,98 @@
+#include "codegen/generate.h"
+
+#include "codegen/lower/lower.h"
+#include "codegen/optimise.h"
+
+static const char lowering_name[] = "lower";
+
+static const struct {
+    KgMachinePass pass;
+    unsigned level;   // the lowest that runs it
+    bool needs_loops; // and it would do nothing without one
+} shared_passes[] = {
+    {{"find-uniform-values", kg_find_uniform_values}, 0, false},
+    {{"number-values", kg_number_values}, 1, true},
+    {{"hoist-invariants", kg_hoist_invariants}, 1, true},
+    {{"reduce-strength", kg_reduce_strength}, 2, true},
+    {{"renumber-values", kg_number_values}, 1, true},
+};
+
+const char *kg_generation_pass_name(const KgBackEnd *back_end, unsigned index) {
+    if (index <= KG_COUNT_OF(shared_passes))
+        return index ? shared_passes[index - 1].pass.name : lowering_name;
+    return back_end->passes[index - 1 - KG_COUNT_OF(shared_passes)].name;
+}
+
+static void print_subject(KgText *out, const void *machine) {
+    kg_print_machine(out, machine);
+}
+
+typedef enum Progress { GOING, STOPPED, FAILED } Progress;
+
+static Progress run_pass(KgMachine *machine, const KgSubject *subject, const KgMachinePass *pass,
+                         KgKernel *kernel) {
+    kg_watch_begin(machine->watch, pass ? pass->name : lowering_name, subject);
+    if (!(pass ? pass->run(machine) : kg_lower(machine, kernel)))
+        return FAILED;
+    return kg_watch_end(machine->watch, subject) ? GOING : STOPPED;
+}
+
+static bool has_loop(const KgMachine *machine) {
+    KG_FOR_EACH (KgInstruction *const, instruction, &machine->code)
+        if ((*instruction)->opcode == KG_M_LOOP)
+            return true;
+    return false;
+}
+
+// A pass that has nothing to do is still seen to run, so that one can stop after it.
+static bool skip(KgMachine *machine) {
+    (void)machine;
+    return true;
+}
+
+static Progress run_passes(KgMachine *machine, KgKernel *kernel) {
+    const char *name = kg_format(machine->arena, "%s", kg_name_text(kernel->context, kernel->name));
+    KgSubject subject = {name, print_subject, machine};
+    machine->name = name + 1;
+    Progress progress = run_pass(machine, &subject, NULL, kernel);
+    bool loops = has_loop(machine);
+    for (size_t i = 0; progress == GOING && i < KG_COUNT_OF(shared_passes); i++) {
+        KgMachinePass pass = shared_passes[i].pass;
+        if (shared_passes[i].level > (machine->frugal ? 0 : machine->level) ||
+            (shared_passes[i].needs_loops && !loops))
+            pass.run = skip;
+        progress = run_pass(machine, &subject, &pass, kernel);
+    }
+    for (const KgMachinePass *pass = machine->back_end->passes; progress == GOING && pass->name;
+         pass++)
+        progress = run_pass(machine, &subject, pass, kernel);
+    return progress;
+}
+
+KgMachine *kg_generate(const KgGeneration *generation, KgKernel *kernel, uint32_t index) {
+    for (bool frugal = false;; frugal = true) {
+        KgMachine *machine =
+            kg_machine_create(kernel->context, generation->chip, generation->back_end);
+        machine->watch = generation->watch;
+        machine->level = generation->level;
+        machine->frugal = frugal;
+        machine->index = index;
+        machine->location = kernel->location;
+        if (run_passes(machine, kernel) != FAILED)
+            return machine;
+        bool retry = machine->shortage && !frugal;
+        KgLocation location =
+            machine->shortage_location ? machine->shortage_location : kernel->location;
+        if (retry)
+            kg_remark_missed(machine->watch, location,
+                             "%s ran out; trying again without keeping values to save work",
+                             machine->shortage);
+        else if (machine->shortage)
+            kg_error(kernel->context, location,
+                     "the values that are live here need more %s than %s has", machine->shortage,
+                     generation->chip->name);
+        kg_arena_destroy(machine->arena);
+        if (!retry)
+            return NULL;
+    }
+}

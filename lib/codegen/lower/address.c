@@ -1,0 +1,127 @@
+// Addresses. The terms of an index are summed from the most stable to the least, and the uniform
+// ones apart from the rest, so that accesses share their sums and loops can leave most outside.
+#include "codegen/lower/lowering.h"
+
+typedef struct Term {
+    KgScalar value;
+    unsigned rank;
+} Term;
+
+typedef KG_VECTOR(Term) Terms;
+
+// A term that ends in a constant factor takes the element size into that factor for nothing.
+static bool absorbs_scale(const KgMachine *machine, KgValue value) {
+    const KgInstruction *product = kg_defined_by(machine, value, KG_M_MULTIPLY);
+    if (!product)
+        product = kg_defined_by(machine, value, KG_M_SHIFT_LEFT);
+    return product && !kg_value(machine, kg_operands(product)[1])->definition;
+}
+
+static void add_term(Lowering *lowering, Terms *terms, KgScalar value) {
+    const KgMachine *machine = lowering->machine;
+    const KgValueInfo *low = kg_value(machine, value.low), *high = kg_value(machine, value.high);
+    bool per_lane = low->spread == KG_PER_LANE || high->spread == KG_PER_LANE;
+    Term term = {value, (unsigned)per_lane << 16 |
+                            (unsigned)kg_max(low->loop_depth, high->loop_depth) << 1 |
+                            absorbs_scale(machine, value.low)};
+    KG_PUSH(lowering->arena, terms, term);
+    for (Term *place = &KG_LAST(terms); place > terms->items && place[-1].rank > term.rank;
+         place--) {
+        place[0] = place[-1];
+        place[-1] = term;
+    }
+}
+
+static Terms lower_terms(Lowering *lowering, const KgIds *exprs, bool once_a_wave) {
+    Terms terms = {0};
+    KG_FOR_EACH (const KgExpr, expr, exprs) {
+        KgScalar value = kg_lower_value(lowering, *expr);
+        add_term(lowering, &terms, once_a_wave ? kg_lower_first_lane(lowering, value) : value);
+    }
+    return terms;
+}
+
+// Adds the terms, scaled to bytes, to the uniform total or to the per-lane one, which may be one.
+static void sum_terms(Lowering *lowering, const Terms *terms, KgType type, unsigned bytes,
+                      KgScalar *uniform, KgScalar *per_lane) {
+    KgEmitter *emitter = &lowering->emitter;
+    for (uint32_t i = 0; i < terms->count;) {
+        Term first = terms->items[i++];
+        for (; !(first.rank & 1) && i < terms->count && terms->items[i].rank == first.rank; i++)
+            first.value =
+                kg_expand_binary(emitter, KG_ADD, type, first.value, terms->items[i].value);
+        KgScalar *total = first.rank >> 16 ? per_lane : uniform;
+        first.value =
+            kg_expand_with(emitter, KG_SHIFT_LEFT, type, first.value, kg_trailing_zeros(bytes));
+        *total = kg_expand_binary(emitter, KG_ADD, type, *total, first.value);
+    }
+}
+
+static KgScalar scaled_offset(Lowering *lowering, const KgNode *memory, KgType type) {
+    KgEmitter *emitter = &lowering->emitter;
+    KgExpr offset = memory->dimension.offset;
+    if (!offset)
+        return kg_expand_constant(emitter, type, 0);
+    KgScalar value = kg_expand_convert(emitter, type, kg_type_of(lowering->kernel, offset),
+                                       kg_lower_value(lowering, offset));
+    return kg_expand_with(emitter, KG_SHIFT_LEFT, type, value,
+                          kg_trailing_zeros(kg_type_bytes(memory->type)));
+}
+
+// A constant in an offset belongs in the instruction's own field.
+static KgValue take_constant(Lowering *lowering, KgValue offset, uint32_t *immediate) {
+    uint32_t bits;
+    if (!kg_value_is_constant(lowering->machine, offset, &bits))
+        return offset;
+    *immediate += bits;
+    return kg_dword(lowering->machine, 0);
+}
+
+static KgValue lower_bounds(Lowering *lowering, const KgRun *run, bool once_a_wave) {
+    KgValue in_bounds = kg_truth(lowering->machine, true);
+    Terms conditions = lower_terms(lowering, &run->conditions, once_a_wave);
+    KG_FOR_EACH (const Term, condition, &conditions)
+        in_bounds = kg_emit_binary(&lowering->emitter, KG_M_AND, in_bounds, condition->value.low);
+    return in_bounds;
+}
+
+Address kg_lower_address(Lowering *lowering, const KgNode *node, const KgRun *run, bool wide,
+                         bool once_a_wave) {
+    KgEmitter *emitter = &lowering->emitter;
+    const KgNode *memory = kg_declaration(lowering->kernel, node->access.memory);
+    unsigned bytes = kg_type_bytes(node->type);
+    KgScalar base = kg_expand_constant(emitter, KG_U64, 0), uniform = {.low = base.low},
+             per_lane = uniform;
+    Address address = {.immediate = (uint32_t)(run->constant * bytes)};
+    Terms terms = lower_terms(lowering, &run->terms, once_a_wave);
+    if (memory->kind == KG_DIM_USER) {
+        base = kg_expand_binary(emitter, KG_ADD, KG_U64,
+                                kg_lower_value(lowering, memory->dimension.base),
+                                scaled_offset(lowering, memory, KG_U64));
+    } else {
+        address.immediate +=
+            kg_place_of(&lowering->lds, kg_memory_root(lowering->kernel, memory->result))->offset;
+        uniform.low = take_constant(lowering, scaled_offset(lowering, memory, KG_U32).low,
+                                    &address.immediate);
+        KG_FOR_EACH (Term, term, &terms)
+            term->value.high = 0;
+    }
+    if (wide && memory->kind == KG_DIM_USER) {
+        sum_terms(lowering, &terms, KG_U64, bytes, &base, &base);
+        base = kg_expand_with(emitter, KG_ADD, KG_U64, base,
+                              run->constant * bytes & ~(uint64_t)0xffff);
+        address.immediate &= 0xffff;
+    } else {
+        sum_terms(lowering, &terms, KG_U32, bytes, &uniform, &per_lane);
+    }
+    address.in_bounds = lower_bounds(lowering, run, once_a_wave);
+    address.operands[KG_ACCESS_PREDICATE] =
+        once_a_wave ? address.in_bounds
+                    : kg_emit_binary(emitter, KG_M_AND, address.in_bounds, lowering->mask);
+    address.operands[KG_ACCESS_BASE_LOW] = base.low;
+    address.operands[KG_ACCESS_BASE_HIGH] = base.high;
+    address.operands[KG_ACCESS_UNIFORM_OFFSET] =
+        take_constant(lowering, uniform.low, &address.immediate);
+    address.operands[KG_ACCESS_LANE_OFFSET] = per_lane.low;
+    return address;
+}

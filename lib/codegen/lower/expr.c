@@ -1,0 +1,127 @@
+// Expressions, element by element.
+#include "codegen/lower/lowering.h"
+
+KgValue kg_lower_entry(Lowering *lowering, KgOpcode opcode, uint32_t immediate) {
+    return kg_emit_value(&lowering->emitter,
+                         (KgInstruction){.opcode = opcode, .immediate = immediate}, 0, 0, 0);
+}
+
+KgValue kg_lower_any(Lowering *lowering, KgValue truth) {
+    KgEmitter *emitter = &lowering->emitter;
+    if (kg_is_uniform(lowering->machine, truth))
+        return kg_emit_binary(emitter, KG_M_AND, truth,
+                              kg_emit_binary(emitter, KG_M_ANY, lowering->mask, 0));
+    return kg_emit_binary(emitter, KG_M_ANY,
+                          kg_emit_binary(emitter, KG_M_AND, truth, lowering->mask), 0);
+}
+
+KgValue kg_lower_agreed(Lowering *lowering, KgValue truth) {
+    return kg_is_uniform(lowering->machine, truth) ? truth : kg_lower_any(lowering, truth);
+}
+
+KgScalar kg_lower_first_lane(Lowering *lowering, KgScalar value) {
+    KgEmitter *emitter = &lowering->emitter;
+    if (kg_is_uniform(lowering->machine, value.low) && kg_is_uniform(lowering->machine, value.high))
+        return value;
+    if (kg_value(lowering->machine, value.low)->is_bool) {
+        value = kg_lower_first_lane(lowering, kg_expand_convert(emitter, KG_U32, KG_BOOL, value));
+        return kg_expand_convert(emitter, KG_BOOL, KG_U32, value);
+    }
+    value.low = kg_emit_binary(emitter, KG_M_FIRST_LANE, lowering->mask, value.low);
+    if (value.high)
+        value.high = kg_emit_binary(emitter, KG_M_FIRST_LANE, lowering->mask, value.high);
+    return value;
+}
+
+static KgScalar lower_argument(Lowering *lowering, KgExpr name) {
+    const KgPlace *place = kg_place_of(&lowering->arguments, name);
+    KgType type = kg_type_of(lowering->kernel, name);
+    if (!place) {
+        kg_lower_refuse(lowering, "internal error: '%s' has no place in the argument block",
+                        kg_symbol_name(lowering->kernel, name));
+        return kg_expand_constant(&lowering->emitter, type, 0);
+    }
+    KgScalar value = {.low = kg_lower_entry(lowering, KG_M_ARGUMENT, place->offset)};
+    if (place->size == 8)
+        value.high = kg_lower_entry(lowering, KG_M_ARGUMENT, place->offset + 4);
+    return type == KG_BOOL ? kg_expand_convert(&lowering->emitter, type, KG_U32, value) : value;
+}
+
+static KgScalar lower_name(Lowering *lowering, KgExpr name, uint32_t element, bool slots) {
+    static const uint8_t hardware[] = {[KG_DIM_WORKGROUP] = KG_M_WORKGROUP_ID,
+                                       [KG_DIM_WORKITEM] = KG_M_WORKITEM_ID,
+                                       [KG_DIM_WAVEFRONT] = KG_M_WAVE_ID,
+                                       [KG_DIM_LANE] = KG_M_LANE_ID};
+    const KgSymbol *symbol = kg_symbol(lowering->kernel, name);
+    KgValue given = lowering->given[kg_symbol_id(lowering->kernel, name)];
+    if (given)
+        return (KgScalar){.low = given};
+    if (symbol->kind == KG_PARAMETER || symbol->kind == KG_ARGUMENT)
+        return lower_argument(lowering, name);
+    if (symbol->kind == KG_REGISTER || !kg_node_is(symbol->node, KG_HARDWARE))
+        return kg_lower_read(lowering, name, element, slots);
+    uint32_t axis = symbol->node->dimension.axis;
+    if (symbol->node->kind == KG_DIM_WORKGROUP &&
+        axis >= lowering->kernel->launch->launch.grid.count)
+        return kg_expand_constant(&lowering->emitter, KG_U32, 0);
+    return (KgScalar){.low = kg_lower_entry(lowering, hardware[symbol->node->kind], axis)};
+}
+
+static bool is_supported(Lowering *lowering, KgTerm term, KgType type) {
+    const KgChip *chip = lowering->machine->chip;
+    bool moves_bits =
+        term.op == KG_SELECT || term.op == KG_BITCAST || term.op == KG_NEGATE || term.op == KG_ABS;
+    if (term.op == KG_MAGIC_MULTIPLE || term.op == KG_MAGIC_SHIFT)
+        kg_lower_refuse(lowering,
+                        "only the host computes '%s'; clean-arguments makes it a kernel argument",
+                        kg_operators[term.op].spelling);
+    else if ((type == KG_F64 || term.type == KG_F64) && !moves_bits &&
+             !kg_chip_has(chip, KG_FEATURE_F64))
+        kg_lower_refuse(lowering, "%s has no f64 arithmetic", chip->name);
+    return !lowering->failed;
+}
+
+static KgScalar lower_term(Lowering *lowering, KgExpr expr, uint32_t element, bool slots) {
+    const KgKernel *kernel = lowering->kernel;
+    KgTerm term = kg_term(kernel, expr);
+    uint64_t bits;
+    if (kg_is_constant(kernel, expr, &bits))
+        return kg_expand_constant(&lowering->emitter, term.type, bits);
+    if (kg_is_name(kernel, expr))
+        return lower_name(lowering, expr, element, slots);
+    KgScalar operands[3] = {{0}};
+    for (unsigned i = 0; i < kg_operators[term.op].arity; i++)
+        operands[i] = lowering->values.items[term.operands[i]];
+    if (term.op == KG_TO_SCALAR)
+        return kg_lower_first_lane(lowering, operands[0]);
+    KgType type = kg_type_of(kernel, term.operands[0]);
+    if (!is_supported(lowering, term, type))
+        return kg_expand_constant(&lowering->emitter, term.type, 0);
+    return kg_expand(&lowering->emitter, term.op, term.type, type, operands);
+}
+
+static KgScalar lower_element(Lowering *lowering, const KgIds *order, uint32_t element,
+                              bool slots) {
+    KG_EXTEND(lowering->arena, &lowering->values, (size_t)KG_LAST(order) + 1);
+    KG_FOR_EACH (const KgExpr, expr, order)
+        if (!element || kg_has(lowering->kernel, *expr, KG_HAS_ELEMENTS))
+            lowering->values.items[*expr] = lower_term(lowering, *expr, element, slots);
+    return lowering->values.items[KG_LAST(order)];
+}
+
+KgScalar kg_lower_value(Lowering *lowering, KgExpr expr) {
+    return lower_element(lowering, kg_walk_afresh(&lowering->walk, expr), 0, false);
+}
+
+const KgScalar *kg_lower_elements(Lowering *lowering, KgExpr expr, uint32_t count, bool slots) {
+    const KgIds *order = kg_walk_afresh(&lowering->walk, expr);
+    slots &= kg_is_name(lowering->kernel, expr);
+    lowering->elements.count = 0;
+    for (uint32_t element = 0; element < count; element++) {
+        KgScalar value = kg_lower_has_room(lowering) || !element
+                             ? lower_element(lowering, order, element, slots)
+                             : lowering->elements.items[0];
+        KG_PUSH(lowering->arena, &lowering->elements, value);
+    }
+    return lowering->elements.items;
+}

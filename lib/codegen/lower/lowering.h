@@ -1,0 +1,110 @@
+// What the files of the lowering share. It runs through the control graph once, keeping for each
+// dword of each register the machine value that it holds at that point, and so builds SSA directly.
+#ifndef KG_CODEGEN_LOWER_LOWERING_H
+#define KG_CODEGEN_LOWER_LOWERING_H
+
+#include "analysis/access.h"
+#include "codegen/expand/expand.h"
+#include "launch/layout.h"
+
+// One dword of a register, or one element of a register of bools.
+typedef struct Variable {
+    KgValue value; // 0 while it is unwritten
+    bool scalar, is_bool;
+    uint32_t mark;
+} Variable;
+
+typedef struct Change {
+    uint32_t variable;
+    KgValue value;
+} Change;
+
+typedef KG_VECTOR(Change) Changes;
+typedef KG_VECTOR(KgScalar) Scalars;
+
+typedef struct Lowering {
+    KgKernel *kernel;
+    KgMachine *machine;
+    KgArena *arena;
+    KgEmitter emitter;
+    KgSymbolic *symbolic;
+    KgPlaces arguments, lds;
+    KgMap stored;        // the pointers whose buffers may be written
+    bool *orders_global; // by node id, for barriers
+    bool failed;
+
+    KgValue mask;
+    KgValue *given;           // by symbol id: what `unroll` or `set_coordinate` gives
+    uint32_t *first_variable; // by symbol id; 0 until the register is met
+    KG_VECTOR(Variable) variables;
+    Changes journal; // the values that writes replaced, while some arm is open
+    unsigned open_arms;
+    uint32_t marks;
+
+    KgWalk walk;
+    Scalars values;   // by expression
+    Scalars elements; // of the statement's operand or result
+    KgIds dwords;
+} Lowering;
+
+void kg_lower_refuse(Lowering *lowering, const char *format, ...) KG_PRINTF(2);
+
+// Fills `stored` and `orders_global`.
+void kg_lower_survey_stores(Lowering *lowering);
+
+// Whether to go on: false after an error, and one is reported if the code has grown too large.
+bool kg_lower_has_room(Lowering *lowering);
+
+// Registers. With `slots`, a part counts slots of a permuted register, not its elements.
+KgScalar kg_lower_read(Lowering *lowering, KgExpr name, uint32_t element, bool slots);
+void kg_lower_write(Lowering *lowering, KgExpr name_or_part, const KgScalar *elements, bool slots);
+void kg_lower_forget(Lowering *lowering, KgExpr name);
+uint32_t kg_lower_variables(Lowering *lowering, KgExpr name, uint32_t *count);
+void kg_lower_set(Lowering *lowering, uint32_t variable, KgValue value);
+
+// For values of a variable, where 0 is unwritten: reading that is a fault, so anything will do.
+KgValue kg_lower_or_anything(const Lowering *lowering, uint32_t variable, KgValue value);
+KgValue kg_lower_choose(Lowering *lowering, KgValue truth, KgValue chosen, KgValue other);
+
+// An arm's writes are taken back when it closes, and returned; those to scalars stay if asked.
+uint32_t kg_lower_open_arm(Lowering *lowering);
+Changes kg_lower_close_arm(Lowering *lowering, uint32_t start, bool keep_scalars);
+
+// Between elements and the dwords that hold them as memory does. Both append.
+void kg_lower_pack(Lowering *lowering, KgType type, const KgScalar *elements, uint32_t count,
+                   KgIds *dwords);
+void kg_lower_unpack(Lowering *lowering, KgType type, const KgValue *dwords, uint32_t count,
+                     Scalars *elements);
+
+// Expressions. The first fills `lowering->elements`, broadcasting if need be.
+const KgScalar *kg_lower_elements(Lowering *lowering, KgExpr expr, uint32_t count, bool slots);
+KgScalar kg_lower_value(Lowering *lowering, KgExpr expr);
+KgScalar kg_lower_first_lane(Lowering *lowering, KgScalar value);
+KgValue kg_lower_entry(Lowering *lowering, KgOpcode opcode, uint32_t immediate);
+
+// Whether a bool holds in some active lane; for one on which they must agree, its value.
+KgValue kg_lower_any(Lowering *lowering, KgValue truth);
+KgValue kg_lower_agreed(Lowering *lowering, KgValue truth);
+
+// A run's address, as the operands and attributes of an access.
+typedef struct Address {
+    KgValue operands[KG_ACCESS_DATA];
+    KgValue in_bounds;
+    uint32_t immediate;
+} Address;
+
+Address kg_lower_address(Lowering *lowering, const KgNode *node, const KgRun *run, bool wide,
+                         bool once_a_wave);
+
+// Lowers both ways of a uniform branch, or the one that a constant takes. `truth` is passed on.
+typedef void LowerArm(Lowering *lowering, const KgNode *node, bool taken, KgValue truth);
+void kg_lower_branch(Lowering *lowering, const KgNode *node, KgValue taken, LowerArm *lower_arm,
+                     KgValue truth);
+
+void kg_lower_region(Lowering *lowering, const KgNode *owner, const KgRegion *region);
+void kg_lower_conditional(Lowering *lowering, const KgNode *node);
+void kg_lower_loop(Lowering *lowering, const KgNode *node);
+void kg_lower_access(Lowering *lowering, const KgNode *node);
+void kg_lower_matrix(Lowering *lowering, const KgNode *node);
+
+#endif

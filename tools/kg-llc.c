@@ -1,0 +1,101 @@
+// kg-llc: run the passes that are still needed, and write assembly or a launch header.
+#include "ir/print.h"
+#include "passes/pipeline.h"
+#include "target/target.h"
+#include "tools/tool.h"
+
+typedef struct Settings {
+    const char *output, *chip;
+    unsigned level;
+    bool header, disable_output;
+} Settings;
+
+static bool take_level(KgTool *tool, const KgOption *option, const char *value) {
+    (void)tool;
+    (void)value;
+    ((Settings *)option->data)->level = (unsigned)(option->name[1] - '0');
+    return true;
+}
+
+static bool take_emit(KgTool *tool, const KgOption *option, const char *value) {
+    Settings *settings = option->data;
+    settings->header = strcmp(value, "header") == 0;
+    if (settings->header || strcmp(value, "asm") == 0)
+        return true;
+    kg_error(tool->context, 0, "--emit takes asm or header, not '%s'", value);
+    return false;
+}
+
+static void add_options(KgTool *tool, Settings *to) {
+    const KgOption options[] = {
+        {"mcpu", "TARGET", "the chip to compile for: gfx942 or xe-hpg", .text = &to->chip},
+        {"o", "FILE", "write there; a file is replaced only on success", .text = &to->output},
+        {"emit", "asm|header", "assembly, or a C header that prepares a launch",
+         .handle = take_emit, .data = to},
+        {"O0", NULL, "translate with the least work", .handle = take_level, .data = to},
+        {"O1", NULL, "optimise expressions, and hoist out of loops", .handle = take_level,
+         .data = to},
+        {"O2", NULL, "optimise fully (the default)", .handle = take_level, .data = to},
+        {"disable-output", NULL, "do not write the result", .flag = &to->disable_output},
+    };
+    kg_add_options(tool, "Options", options, KG_COUNT_OF(options));
+    kg_add_watch_options(tool);
+}
+
+static bool start_watch(KgTool *tool, const KgChip *chip) {
+    KgStrings names = {0};
+    do {
+        const char *name = kg_machine_pass_name(chip, names.count);
+        KG_PUSH(tool->arena, &names, name);
+    } while (KG_LAST(&names));
+    return kg_start_watch(tool, names.items);
+}
+
+static bool write_result(KgTool *tool, const Settings *settings, const KgChip *chip,
+                         KgModule *module, KgText *out) {
+    if (kg_watch_stopped(tool->watch)) {
+        kg_print_module(out, module);
+        return true;
+    }
+    if (!settings->header)
+        return kg_compile_module(out, module, chip, settings->level, tool->watch);
+    // A header for a kernel that does not compile would only mislead.
+    if (!kg_compile_module(&(KgText){.arena = tool->arena}, module, chip, settings->level,
+                           tool->watch))
+        return false;
+    kg_error(tool->context, 0, "--emit=header is not supported");
+    return true;
+}
+
+static KgStatus run(KgTool *tool) {
+    Settings settings = {.level = 2};
+    add_options(tool, &settings);
+    if (!kg_parse_options(tool))
+        return KG_OK;
+    if (!settings.chip) {
+        kg_error(tool->context, 0, "name a target, as in -mcpu=gfx942 or -mcpu=xe-hpg");
+        return KG_FAILED;
+    }
+    const KgChip *chip = kg_find_chip(tool->context, settings.chip);
+    KgModule *module = chip && start_watch(tool, chip) ? kg_read_module(tool) : NULL;
+    if (!module || !kg_prepare_module(module, chip, settings.level, tool->watch))
+        return KG_FAILED;
+    if (settings.disable_output)
+        return write_result(tool, &settings, chip, module, &(KgText){.arena = tool->arena})
+                   ? KG_OK
+                   : KG_FAILED;
+    KgOutput *output = kg_open_output(tool, settings.output);
+    bool written = output && write_result(tool, &settings, chip, module, &output->text) &&
+                   kg_close_output(tool, output);
+    return written ? KG_OK : KG_FAILED;
+}
+
+int main(int argc, char **argv) {
+    (void)argc;
+    static const KgProgram program = {
+        "kg-llc", "[FILE] -mcpu=TARGET [OPTION...]",
+        "Compiles kernel-graph IR, at any stage, to AMD GFX or Intel Xe assembly. With no FILE,\n"
+        "or -, it reads standard input.",
+        run};
+    return kg_tool_main(&program, argv);
+}
