@@ -35,8 +35,14 @@ typedef struct KgPass {
 // Ended by NULL.
 extern const KgPass *const kg_passes[];
 
-// The passes of -O0, -O1 and -O2, each list ended by NULL.
+extern const KgPass kg_fast_arithmetic_pass, kg_convert_propagation_pass, kg_expand_division_pass,
+    kg_simplify_pass, kg_expand_exp_pass, kg_multiply_to_shift_pass, kg_reassociate_pass,
+    kg_combine_shifts_pass, kg_fuse_pass;
+extern const KgPass kg_make_scalar_pass, kg_clean_arguments_pass;
+extern const KgPass kg_unroll_pass, kg_propagate_constants_pass, kg_dce_pass, kg_canonicalize_pass;
+
+// The pipelines of -O0, -O1 and -O2, as `-passes` takes them.
 enum { KG_MAX_LEVEL = 2 };
-extern const KgPass *const *const kg_levels[KG_MAX_LEVEL + 1];
+extern const char *const kg_levels[KG_MAX_LEVEL + 1];
 
 #endif

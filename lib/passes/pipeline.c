@@ -76,8 +76,7 @@ bool kg_pipeline_add(KgContext *context, KgPipeline *pipeline, const char *name,
 }
 
 void kg_pipeline_add_level(KgContext *context, KgPipeline *pipeline, unsigned level) {
-    for (const KgPass *const *pass = kg_levels[kg_min(level, KG_MAX_LEVEL)]; *pass; pass++)
-        KG_PUSH(context->arena, pipeline, default_stage(*pass));
+    kg_pipeline_parse(context, pipeline, kg_levels[kg_min(level, KG_MAX_LEVEL)]);
 }
 
 static bool add_default(KgContext *context, KgPipeline *pipeline, const char *level) {

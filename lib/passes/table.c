@@ -1,20 +1,29 @@
 // Every pass, and the standard pipelines.
 #include "passes/pass.h"
 
+// clang-format off
 const KgPass *const kg_passes[] = {
+    &kg_fast_arithmetic_pass,
+    &kg_convert_propagation_pass,
+    &kg_expand_division_pass,
+    &kg_simplify_pass,
+    &kg_expand_exp_pass,
+    &kg_multiply_to_shift_pass,
+    &kg_reassociate_pass,
+    &kg_combine_shifts_pass,
+    &kg_fuse_pass,
+    &kg_make_scalar_pass,
+    &kg_clean_arguments_pass,
+    &kg_unroll_pass,
+    &kg_propagate_constants_pass,
+    &kg_dce_pass,
+    &kg_canonicalize_pass,
     NULL,
 };
+// clang-format on
 
-static const KgPass *const level_0[] = {
-    NULL,
+const char *const kg_levels[] = {
+    "clean-arguments<arithmetic=0>",
+    "canonicalize,clean-arguments",
+    "canonicalize,clean-arguments",
 };
-
-static const KgPass *const level_1[] = {
-    NULL,
-};
-
-static const KgPass *const level_2[] = {
-    NULL,
-};
-
-const KgPass *const *const kg_levels[] = {level_0, level_1, level_2};

@@ -26,6 +26,7 @@ struct KgWatch {
     Record *current;
     clock_t started;
     KgText before, after; // for --print-changed
+    KgMap said;           // the hashes of this run's remarks
     bool stopped;
 };
 
@@ -127,6 +128,7 @@ void kg_watch_begin(KgWatch *watch, const char *pass, const KgSubject *subject) 
     if (!watch)
         return;
     Record *record = watch->current = need_record(watch, pass);
+    watch->said = (KgMap){0};
     if (!record->runs++)
         KG_PUSH(watch->context->arena, &watch->order, (uint32_t)(record - watch->records.items));
     if (watch->options.print_before_all || record->print_before)
@@ -166,13 +168,22 @@ static void remark(KgWatch *watch, KgLocation location, const char *outcome, con
     const KgWatchOptions *options = &watch->options;
     KgText text = {.arena = watch->context->arena};
     kg_text_format_list(&text, format, arguments);
+    // A pass that goes over an operation again, or over its copies, says each thing once.
+    uint64_t key = kg_hash_mix(kg_hash_bytes(text.bytes, text.size), location);
+    if (kg_map_get(&watch->said, key))
+        return;
+    kg_map_put(text.arena, &watch->said, key, 1);
     kg_report(watch->context, KG_REMARK, location, "%s [%s%s]", kg_text_string(&text),
               watch->current->name, outcome);
     kg_render_diagnostics(watch->context, options->out, options->program, options->colour);
 }
 
+bool kg_wants_remarks(const KgWatch *watch) {
+    return watch && watch->current && watch->current->remarks;
+}
+
 void kg_remark(KgWatch *watch, KgLocation location, const char *format, ...) {
-    if (!watch || !watch->current || !watch->current->remarks)
+    if (!kg_wants_remarks(watch))
         return;
     va_list arguments;
     va_start(arguments, format);

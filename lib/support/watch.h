@@ -43,6 +43,7 @@ bool kg_watch_stopped(const KgWatch *watch);
 // These belong to the pass that has begun. A remark is formatted only if someone asked for it.
 void kg_remark(KgWatch *watch, KgLocation location, const char *format, ...) KG_PRINTF(3);
 void kg_remark_missed(KgWatch *watch, KgLocation location, const char *format, ...) KG_PRINTF(3);
+bool kg_wants_remarks(const KgWatch *watch); // for kg_remark's costly operands
 void kg_count(KgWatch *watch, const char *what, uint64_t amount);
 
 #endif
