@@ -29,7 +29,8 @@ typedef struct KgAccess {
 // For a load, store or send of a kernel with a launch, at the present point of an analysis that
 // knows the wave size. A packed type counts as proof for its packs. A send has one run, of all the
 // block's elements in all lanes, and its mask is no condition. An access to LDS has no conditions,
-// as leaving its bounds is a fault. Valid until the next call.
+// as leaving its bounds is a fault. The elements of a scoped access stay apart. Valid until the
+// next call.
 const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node);
 
 #endif

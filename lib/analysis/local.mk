@@ -15,4 +15,6 @@ libkgir_la_SOURCES += \
 	lib/analysis/symbolic/state.h \
 	lib/analysis/symbolic/sum.c lib/analysis/symbolic/sum.h \
 	lib/analysis/symbolic/writes.c \
-	lib/analysis/verify.h
+	lib/analysis/tangles.c lib/analysis/tangles.h \
+	lib/analysis/verify.h \
+	lib/analysis/wave_pairs.c lib/analysis/wave_pairs.h

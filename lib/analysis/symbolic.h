@@ -28,4 +28,8 @@ struct KgBindings *kg_symbolic_bindings(KgSymbolic *symbolic);
 // ranges leave open is also tried against the sizes and conditions that hold here.
 KgFacts kg_facts(KgSymbolic *symbolic, KgExpr expr);
 
+// An integer expression with the same value at this point, as a sum of products with like terms
+// gathered: a constant if they all cancel.
+KgExpr kg_normal_form(KgSymbolic *symbolic, KgExpr expr);
+
 #endif

@@ -40,6 +40,7 @@ extern const KgPass kg_fast_arithmetic_pass, kg_convert_propagation_pass, kg_exp
     kg_combine_shifts_pass, kg_fuse_pass;
 extern const KgPass kg_make_scalar_pass, kg_clean_arguments_pass;
 extern const KgPass kg_unroll_pass, kg_propagate_constants_pass, kg_dce_pass, kg_canonicalize_pass;
+extern const KgPass kg_load_packed_pass, kg_inject_dpasw_pass;
 
 // The pipelines of -O0, -O1 and -O2, as `-passes` takes them.
 enum { KG_MAX_LEVEL = 2 };

@@ -18,6 +18,8 @@ const KgPass *const kg_passes[] = {
     &kg_propagate_constants_pass,
     &kg_dce_pass,
     &kg_canonicalize_pass,
+    &kg_load_packed_pass,
+    &kg_inject_dpasw_pass,
     NULL,
 };
 // clang-format on
@@ -25,5 +27,5 @@ const KgPass *const kg_passes[] = {
 const char *const kg_levels[] = {
     "clean-arguments<arithmetic=0>",
     "canonicalize,clean-arguments",
-    "canonicalize,clean-arguments",
+    "canonicalize,clean-arguments,load-packed,inject-dpasw",
 };

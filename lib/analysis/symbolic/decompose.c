@@ -283,6 +283,12 @@ Sum kg_decompose(KgSymbolic *symbolic, KgExpr expr) {
     return exact(&(Descent){.symbolic = symbolic}, expr);
 }
 
+KgExpr kg_normal_form(KgSymbolic *symbolic, KgExpr expr) {
+    symbolic->divisions.count = 0;
+    Sum sum = modular(&(Descent){.symbolic = symbolic}, expr);
+    return kg_sum_expr(symbolic, &sum, kg_type_of(symbolic->kernel, expr));
+}
+
 Sum kg_decompose_fully(KgSymbolic *symbolic, KgExpr expr) {
     return exact(&(Descent){.symbolic = symbolic, .fully = true},
                  kg_resolve_arguments(symbolic, expr));

@@ -133,7 +133,7 @@ static void find_runs(Analyser *analyser, const KgNode *node) {
     for (uint32_t element = 0; element < count; element += pack) {
         Index index = kg_path_solve(path, element);
         note_reach(analyser, node, &index);
-        if (!element || !extends_run(analyser, &index)) {
+        if (!element || node->access.scope || !extends_run(analyser, &index)) {
             start_run(analyser, element, &index);
             if (tested)
                 take_tests(analyser, &KG_LAST(&analyser->access.runs));

@@ -225,5 +225,7 @@ KgExpr kg_sum_expr(KgSymbolic *symbolic, const Sum *sum, KgType type) {
     }
     if (chain && !sum->constant)
         return chain;
-    return append(kernel, chain, false, kg_constant(kernel, type, (uint64_t)sum->constant));
+    bool subtract = chain && sum->constant < 0;
+    return append(kernel, chain, subtract,
+                  kg_constant(kernel, type, (uint64_t)(subtract ? -sum->constant : sum->constant)));
 }
