@@ -1,0 +1,26 @@
+// The back end for AMD's GFX chips; docs/target-gfx.md describes what it emits.
+#include "target/gfx/passes.h"
+#include "target/target.h"
+
+static KgOpcodeInfo describe(unsigned opcode) {
+    const OpcodeRow *row = &kg_gfx_opcodes[opcode];
+    return (KgOpcodeInfo){row->mnemonic, row->traits & EFFECT ? KG_M_EFFECT : 0};
+}
+
+static const KgMachinePass passes[] = {
+    {"select", kg_gfx_select},
+    {"relieve-scalars", kg_gfx_relieve_scalars},
+    {"allocate-registers", kg_gfx_allocate},
+    {"expand", kg_gfx_expand},
+    {"insert-waits", kg_gfx_insert_waits},
+    {"resolve-hazards", kg_gfx_resolve_hazards},
+    {"relay-branches", kg_gfx_relay_branches},
+    {"check-operands", kg_gfx_check},
+    {NULL, NULL},
+};
+
+const KgBackEnd kg_gfx_back_end = {.wide_integers = true,
+                                   .can_access = kg_gfx_can_access,
+                                   .describe = describe,
+                                   .passes = passes,
+                                   .print = kg_gfx_print_file};

@@ -1,0 +1,86 @@
+// The last look before printing. The assembler accepts some illegal operands and encodes something
+// else, so every limit is checked here, and a miss is an error rather than wrong code.
+#include "target/gfx/passes.h"
+
+static bool takes_constant(const KgMachine *machine, char letter, KgValue value) {
+    uint32_t bits = kg_value(machine, value)->maximum;
+    if (letter == 'o')
+        return bits == 0;
+    if (letter == 'k')
+        return bits + 0x8000 <= UINT16_MAX;
+    return letter == 'x' || letter == 'c' ||
+           (strchr("XCnr", letter) && !is_literal(machine, value));
+}
+
+static const char *operand_fault(const KgMachine *machine, const KgInstruction *instruction,
+                                 char letter, KgValue value) {
+    const KgValueInfo *info = kg_value(machine, value);
+    if (!info->definition)
+        return takes_constant(machine, letter, value) ? NULL : "a constant that it cannot encode";
+    if (!strchr(info->file == VECTOR ? "xvXVdoarh" : "xcsXCSMqeni", letter) ||
+        (letter == 'i' && info->physical != VCC))
+        return "a register of the wrong kind";
+    if (info->size != kg_gfx_width(instruction, letter) ||
+        info->physical % alignment_of(info->file, info->size))
+        return "a tuple of the wrong size or alignment";
+    bool is_special = info->file == SCALAR && info->physical >= VCC;
+    if (!is_special && info->physical + info->size > machine->used[info->file])
+        return "a register beyond those declared";
+    return NULL;
+}
+
+// A vector instruction can read one scalar or literal, and a scalar one can have one literal.
+static const char *source_fault(const KgMachine *machine, const KgInstruction *instruction) {
+    bool is_vector = row_of(instruction)->unit == VALU;
+    KgValue taken = 0;
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        KgValue value = kg_operands(instruction)[i];
+        bool literal = is_literal(machine, value);
+        if (!literal && !(is_vector && is_in(machine, value, SCALAR)))
+            continue;
+        if (taken && taken != value && !overlap(machine, taken, value))
+            return "too many scalar sources";
+        if (literal && is_vector && (i || !kg_gfx_is_short(machine, instruction)))
+            return "a literal in its long encoding";
+        taken = value;
+    }
+    return NULL;
+}
+
+static const char *fault_of(const KgMachine *machine, const KgInstruction *instruction) {
+    static const uint32_t largest_offsets[] = {
+        [SMEM] = MAX_SMEM_OFFSET, [VMEM] = MAX_VMEM_OFFSET, [LDS] = MAX_LDS_OFFSET};
+    const OpcodeRow *row = row_of(instruction);
+    if (row->unit == PSEUDO)
+        return instruction->opcode == LABEL ? NULL : "no encoding";
+    if (largest_offsets[row->unit] && instruction->immediate > largest_offsets[row->unit])
+        return "an offset out of range";
+    for (uint32_t i = 0; i < value_count(instruction); i++) {
+        const char *letter = i < instruction->result_count
+                                 ? row->results + i
+                                 : row->operands + (i - instruction->result_count);
+        const char *fault = operand_fault(machine, instruction, *letter, instruction->values[i]);
+        if (fault)
+            return fault;
+    }
+    return source_fault(machine, instruction);
+}
+
+bool kg_gfx_check(KgMachine *machine) {
+    size_t length = strlen(machine->name);
+    if (length > 3 && strcmp(machine->name + length - 3, ".kd") == 0) {
+        kg_error(machine->context, machine->location,
+                 "on %s, a name that ends in '.kd' is that of a kernel's descriptor",
+                 machine->chip->name);
+        return false;
+    }
+    KG_FOR_EACH (KgInstruction *const, instruction, &machine->code) {
+        const char *fault = fault_of(machine, *instruction);
+        if (fault) {
+            kg_error(machine->context, (*instruction)->location, "internal error: '%s' has %s",
+                     kg_opcode_info(machine, (*instruction)->opcode).name, fault);
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,328 @@
+// Expansion: turns allocated code into the instructions that are printed, each with one value for
+// each operand of its assembly. Markers become labels and branches, and the uses of SCC, VCC and
+// EXEC that selection hid come to light. The result is no longer in SSA form.
+#include "target/gfx/expander.h"
+
+enum {
+    DEBUG_TRAP = 2,              // the id of llvm.trap in the HSA trap handler's ABI
+    RAW_BUFFER_FORMAT = 0x20000, // the last dword of a descriptor: 32-bit data, no swizzle
+    MAX_MASKED_RUN = 32,
+};
+
+static KgValue pair_at(Expander *expander, unsigned physical) {
+    return kg_gfx_register(expander, SCALAR, physical, 2);
+}
+
+static KgInstruction *create(Expander *expander, Opcode opcode, const KgValue *values) {
+    const OpcodeRow *row = &kg_gfx_opcodes[opcode];
+    KgInstruction model = {.opcode = opcode,
+                           .location = expander->location,
+                           .result_count = strlen(row->results),
+                           .operand_count = strlen(row->operands)};
+    KgInstruction *instruction = kg_instruction_create(expander->machine, &model);
+    memcpy(instruction->values, values, value_count(instruction) * sizeof *values);
+    return instruction;
+}
+
+static void append(Expander *expander, KgInstruction *instruction) {
+    if (instruction->opcode == LABEL ||
+        (row_of(instruction)->unit == SALU && !has_trait(instruction, KEEPS_SCC)))
+        expander->tested = NULL;
+    KG_PUSH(expander->arena, &expander->out, instruction);
+}
+
+static void widen_exec(Expander *expander) {
+    if (expander->mask)
+        append(expander, create(expander, S_MOV_B64,
+                                (KgValue[]){pair_at(expander, EXEC), pair_at(expander, VCC)}));
+    expander->mask = 0;
+}
+
+// A move that the masked accesses do not depend on goes before them, so that the next can join.
+static bool slip_before_mask(Expander *expander, KgInstruction *move) {
+    KgCode *out = &expander->out;
+    uint32_t first = expander->masked_from;
+    if (move->opcode != V_MOV_B32 || out->count - first > MAX_MASKED_RUN)
+        return false;
+    for (uint32_t place = first; place < out->count; place++) {
+        const KgInstruction *other = out->items[place];
+        if (overlaps_any(expander->machine, move->values[0], other->values, value_count(other)) ||
+            overlaps_any(expander->machine, move->values[1], other->values, other->result_count))
+            return false;
+    }
+    KG_PUSH(expander->arena, out, move);
+    memmove(out->items + first + 1, out->items + first, (out->count - 1 - first) * sizeof move);
+    out->items[expander->masked_from++] = move;
+    return true;
+}
+
+static KgInstruction *put_unmasked(Expander *expander, KgInstruction *instruction) {
+    if (!expander->mask || !slip_before_mask(expander, instruction)) {
+        widen_exec(expander);
+        append(expander, instruction);
+    }
+    return instruction;
+}
+
+KgInstruction *kg_gfx_put(Expander *expander, Opcode opcode, const KgValue *values) {
+    return put_unmasked(expander, create(expander, opcode, values));
+}
+
+static KgInstruction *put_bare(Expander *expander, Opcode opcode, uint32_t immediate) {
+    return put_unmasked(expander,
+                        bare_instruction(expander->machine, opcode, immediate, expander->location));
+}
+
+static void put_masked(Expander *expander, KgInstruction *access, KgValue mask) {
+    if (expander->mask != mask) {
+        PUT(expander, S_AND_SAVEEXEC_B64, pair_at(expander, VCC), mask);
+        expander->mask = mask;
+        expander->masked_from = expander->out.count - 1;
+    }
+    append(expander, access);
+}
+
+static void set_scc(Expander *expander, const KgInstruction *holder) {
+    const KgValue *test = kg_operands(holder);
+    const KgInstruction *known = expander->tested;
+    if (known && known->immediate == holder->immediate &&
+        memcmp(kg_operands(known), test, 2 * sizeof *test) == 0)
+        return;
+    if (holder->immediate == S_AND_B64)
+        PUT(expander, S_AND_B64, pair_at(expander, VCC), pair_at(expander, EXEC), test[0]);
+    else
+        PUT(expander, holder->immediate, test[0], test[1]);
+    expander->tested = holder;
+}
+
+static void branch_if(Expander *expander, const KgInstruction *holder, bool truth, uint32_t label) {
+    bool wanted = truth != (holder->flags & INVERTED);
+    // A comparison leaves zeros for the lanes that were not launched.
+    if (is_vcc(expander->machine, kg_operands(holder)[0])) {
+        put_bare(expander, wanted ? S_CBRANCH_VCCNZ : S_CBRANCH_VCCZ, label);
+    } else {
+        set_scc(expander, holder);
+        put_bare(expander, wanted ? S_CBRANCH_SCC1 : S_CBRANCH_SCC0, label);
+    }
+}
+
+static uint32_t open_label(Expander *expander) {
+    uint32_t label = target_of(expander->machine)->label_count++;
+    KG_PUSH(expander->arena, &expander->labels, label);
+    return label;
+}
+
+static void close_label(Expander *expander) {
+    put_bare(expander, LABEL, KG_POP(&expander->labels));
+}
+
+// An empty arm takes no branch of its own. Returns how many markers it dealt with.
+static uint32_t expand_marker(Expander *expander, KgInstruction *const *marker) {
+    switch (marker[0]->opcode) {
+    case KG_M_IF:
+        branch_if(expander, marker[0], marker[1]->opcode == KG_M_ELSE, open_label(expander));
+        return marker[1]->opcode == KG_M_ELSE ? 2 : 1;
+    case KG_M_ELSE:
+        if (marker[1]->opcode != KG_M_END_IF) {
+            uint32_t second_arm = KG_POP(&expander->labels);
+            put_bare(expander, S_BRANCH, open_label(expander));
+            put_bare(expander, LABEL, second_arm);
+        }
+        return 1;
+    case KG_M_END_IF:
+        close_label(expander);
+        return 1;
+    case KG_M_LOOP:
+        put_bare(expander, LABEL, open_label(expander))->flags = LOOP_HEAD;
+        return 1;
+    default:
+        branch_if(expander, marker[0], true, KG_POP(&expander->labels));
+        KG_LAST(&expander->out)->flags = LOOP_END;
+        return 1;
+    }
+}
+
+static void expand_choice(Expander *expander, const KgInstruction *choice, Opcode opcode,
+                          KgValue if_true, KgValue if_false) {
+    bool inverted = choice->flags & INVERTED;
+    set_scc(expander, choice);
+    PUT(expander, opcode, choice->values[0], inverted ? if_false : if_true,
+        inverted ? if_true : if_false);
+}
+
+static void expand_trap(Expander *expander, const KgInstruction *trap) {
+    branch_if(expander, trap, false, open_label(expander));
+    put_bare(expander, S_TRAP, DEBUG_TRAP);
+    close_label(expander);
+}
+
+static void expand_carry(Expander *expander, const KgInstruction *sum, Opcode low, Opcode high) {
+    const KgValue *sources = kg_operands(sum);
+    KgValue first = overlaps_any(expander->machine, sum->values[0], sources + 2, 2)
+                        ? kg_gfx_register(expander, SCALAR, M0, 1)
+                        : sum->values[0];
+    PUT(expander, low, first, sources[0], sources[1]);
+    PUT(expander, high, sum->values[1], sources[2], sources[3]);
+    kg_gfx_move(expander, sum->values[0], first);
+}
+
+// Above the base's 48 bits lies the stride, which must be 0.
+static void expand_descriptor(Expander *expander, const KgValue *values) {
+    KgMachine *machine = expander->machine;
+    kg_gfx_move(expander, kg_gfx_part(expander, values[0], 0), values[1]);
+    PUT(expander, S_AND_B32, kg_gfx_part(expander, values[0], 1), values[2],
+        kg_dword(machine, UINT16_MAX));
+    kg_gfx_move(expander, kg_gfx_part(expander, values[0], 2), kg_dword(machine, UINT32_MAX));
+    kg_gfx_move(expander, kg_gfx_part(expander, values[0], 3),
+                kg_dword(machine, RAW_BUFFER_FORMAT));
+}
+
+// Gives each tuple one value, in place.
+static void collapse(Expander *expander, KgInstruction *instruction) {
+    Slot slots[MAX_SLOTS];
+    unsigned count = kg_gfx_slots(expander->machine, instruction, slots);
+    for (unsigned i = 0; i < count; i++) {
+        KgValue first = instruction->values[slots[i].first];
+        KgValueInfo info = *kg_value(expander->machine, first);
+        instruction->values[i] =
+            slots[i].count > 1 ? kg_gfx_register(expander, info.file, info.physical, slots[i].count)
+                               : first;
+    }
+    instruction->result_count = strlen(row_of(instruction)->results);
+    instruction->operand_count = count - instruction->result_count;
+    instruction->condition_count = 0;
+}
+
+static void expand_real(Expander *expander, KgInstruction *instruction) {
+    const KgMachine *machine = expander->machine;
+    KgValue mask = 0, *values = instruction->values;
+    if (instruction->condition_count) {
+        uint32_t zeros = instruction->flags & KG_ACCESS_ZERO_FILL ? instruction->result_count : 0;
+        mask = kg_operands(instruction)[instruction->operand_count - zeros - 1];
+    }
+    collapse(expander, instruction);
+    if (has_trait(instruction, NEEDS_VCC)) {
+        kg_gfx_move(expander, pair_at(expander, VCC), values[4]);
+        values[4] = pair_at(expander, VCC);
+    }
+    if ((instruction->opcode == V_FMA_F32 || instruction->opcode == V_FMA_F64) &&
+        !instruction->flags && overlap(machine, values[0], values[3]) &&
+        is_in(machine, values[2], VECTOR))
+        instruction->opcode = instruction->opcode == V_FMA_F32 ? V_FMAC_F32 : V_FMAC_F64;
+    if (mask)
+        put_masked(expander, instruction, mask);
+    else
+        put_unmasked(expander, instruction);
+}
+
+static void expand_instruction(Expander *expander, KgInstruction *instruction) {
+    KgMachine *machine = expander->machine;
+    const KgValue *values = instruction->values, *sources = kg_operands(instruction);
+    switch (instruction->opcode) {
+    case ENTRY:
+        break;
+    case KG_M_COPY:
+        kg_gfx_move(expander, values[0], sources[0]);
+        break;
+    case KG_M_SWAP:
+        kg_gfx_swap(expander, sources[0], sources[1]);
+        break;
+    case PAIR:
+        kg_gfx_move(expander, kg_gfx_part(expander, values[0], 0), sources[0]);
+        kg_gfx_move(expander, kg_gfx_part(expander, values[0], 1), sources[1]);
+        break;
+    case SELECT_DWORD:
+        expand_choice(expander, instruction, S_CSELECT_B32, sources[2], sources[3]);
+        break;
+    case SELECT_MASK:
+        expand_choice(expander, instruction, S_CSELECT_B64, kg_truth(machine, true),
+                      kg_truth(machine, false));
+        break;
+    case TRAP_IF:
+        expand_trap(expander, instruction);
+        break;
+    case ADD_PAIR:
+        expand_carry(expander, instruction, S_ADD_U32, S_ADDC_U32);
+        break;
+    case SUB_PAIR:
+        expand_carry(expander, instruction, S_SUB_U32, S_SUBB_U32);
+        break;
+    case DESCRIPTOR:
+        expand_descriptor(expander, values);
+        break;
+    case FIRST_SET:
+        PUT(expander, S_AND_B64, pair_at(expander, VCC), pair_at(expander, EXEC), sources[0]);
+        PUT(expander, S_FF1_I32_B64, values[0], pair_at(expander, VCC));
+        break;
+    case FENCE:
+        put_unmasked(expander, instruction);
+        break;
+    default:
+        expand_real(expander, instruction);
+    }
+}
+
+static bool takes_vcc(const KgInstruction *instruction) {
+    bool tests_mask = instruction->immediate == S_AND_B64 &&
+                      (instruction->opcode == SELECT_DWORD || instruction->opcode == SELECT_MASK);
+    return tests_mask || kg_is_marker(instruction) || instruction->condition_count ||
+           instruction->opcode == TRAP_IF || instruction->opcode == FIRST_SET ||
+           has_trait(instruction, NEEDS_VCC);
+}
+
+// Whether the instruction, the mask's only user, can have it in VCC.
+static bool reads_from_vcc(const KgMachine *machine, const KgInstruction *user, KgValue mask) {
+    if (user->opcode == KG_M_IF || user->opcode == KG_M_END_LOOP || user->opcode == TRAP_IF)
+        return kg_operands(user)[0] == mask &&
+               has_trait(kg_value(machine, mask)->definition, COMPARES);
+    Unit unit = row_of(user)->unit;
+    for (uint32_t i = 0; (unit == VALU || unit == SALU) && i < user->operand_count; i++)
+        if (kg_operands(user)[i] == mask)
+            return true;
+    return false;
+}
+
+// Moves to VCC each mask of the vector unit that is used once, before the next one is made. That
+// opens the short encodings, and a branch needs no test.
+static void prefer_vcc(KgMachine *machine, KgArena *arena) {
+    const uint32_t *uses = kg_count_uses(machine, arena);
+    KgValue candidate = 0;
+    KG_FOR_EACH (KgInstruction *const, each, &machine->code) {
+        const KgInstruction *instruction = *each;
+        if (candidate && reads_from_vcc(machine, instruction, candidate))
+            kg_value(machine, candidate)->physical = VCC;
+        if (takes_vcc(instruction))
+            candidate = 0;
+        if (row_of(instruction)->unit != VALU || !strchr(row_of(instruction)->results, 'M'))
+            continue;
+        KgValue mask = instruction->values[instruction->result_count - 1];
+        if (candidate && is_vcc(machine, candidate))
+            candidate = 0;
+        if (uses[mask] == 1)
+            candidate = mask;
+        else if (!uses[mask] && !candidate)
+            kg_value(machine, mask)->physical = VCC;
+    }
+}
+
+bool kg_gfx_expand(KgMachine *machine) {
+    Expander expander = {.machine = machine,
+                         .arena = kg_arena_create(machine->context),
+                         .origin = bare_instruction(machine, ENTRY, 0, 0)};
+    prefer_vcc(machine, expander.arena);
+    for (uint32_t place = 0; place < machine->code.count;) {
+        KgInstruction **next = machine->code.items + place;
+        expander.location = (*next)->location;
+        if (kg_is_marker(*next)) {
+            place += expand_marker(&expander, next);
+        } else {
+            expand_instruction(&expander, *next);
+            place++;
+        }
+    }
+    expander.mask = 0; // the end needs no lanes
+    put_bare(&expander, S_ENDPGM, 0);
+    replace_code(machine, &expander.out);
+    kg_arena_destroy(expander.arena);
+    return true;
+}

@@ -1,0 +1,76 @@
+#include "target/gfx/isa.h"
+
+const OpcodeRow kg_gfx_opcodes[OPCODE_COUNT] = {
+#define OPCODE(name, mnemonic, unit, results, operands, traits, swapped)                           \
+    [name] = {mnemonic, results, operands, unit, 0, traits, swapped},
+#define ACCESS(name, mnemonic, unit, results, operands, traits, dwords)                            \
+    [name] = {mnemonic, results, operands, unit, dwords, traits, NONE},
+#include "target/gfx/opcodes.def"
+#undef ACCESS
+#undef OPCODE
+};
+
+unsigned kg_gfx_width(const KgInstruction *instruction, char letter) {
+    switch (letter) {
+    case 'd':
+    case 'e':
+        return row_of(instruction)->dwords;
+    case 'a':
+        return instruction->bytes;
+    case 'r':
+        return instruction->variant;
+    case 'h':
+        return row_of(instruction)->results[0] == 'V' ? 2 : 1;
+    case 'q':
+        return 4;
+    case 'i':
+        return 2;
+    default:
+        return letter < 'a' ? 2 : 1;
+    }
+}
+
+// Selection leaves no constant in a tuple, so a constant is a whole operand.
+unsigned kg_gfx_slots(const KgMachine *machine, const KgInstruction *instruction, Slot *slots) {
+    const char *sides[] = {row_of(instruction)->results, row_of(instruction)->operands};
+    unsigned count = 0, next = 0;
+    for (size_t side = 0; side < KG_COUNT_OF(sides); side++) {
+        for (const char *letter = sides[side]; *letter; letter++) {
+            const KgValueInfo *first = kg_value(machine, instruction->values[next]);
+            unsigned values =
+                first->definition && first->size == 1 ? kg_gfx_width(instruction, *letter) : 1;
+            slots[count++] = (Slot){*letter, next, values};
+            next += values;
+        }
+    }
+    return count;
+}
+
+const char *kg_gfx_inline_float(uint32_t bits) {
+    static const char *const spellings[] = {"-0.5", "-1.0", "-2.0", "-4.0"};
+    uint32_t exponent = (bits >> 23 & 0xff) - 126;
+    if (bits << 9 || exponent >= KG_COUNT_OF(spellings))
+        return NULL;
+    return spellings[exponent] + (bits >> 31 ? 0 : 1);
+}
+
+bool kg_gfx_is_short(const KgMachine *machine, const KgInstruction *instruction) {
+    if (!has_trait(instruction, SHORT) || instruction->flags)
+        return false;
+    if (instruction->operand_count > 1 && !is_in(machine, kg_operands(instruction)[1], VECTOR))
+        return false;
+    for (uint32_t i = 0; i < value_count(instruction); i++) {
+        bool is_source = i - instruction->result_count < 2;
+        KgValue value = instruction->values[i];
+        if (!is_source && is_in(machine, value, SCALAR) && !is_vcc(machine, value))
+            return false;
+    }
+    return true;
+}
+
+KgValue kg_gfx_value(KgMachine *machine, KgInstruction *definition, File file, unsigned size) {
+    KgValue value = kg_value_create(machine, definition);
+    kg_value(machine, value)->file = file;
+    kg_value(machine, value)->size = size;
+    return value;
+}

@@ -1,0 +1,59 @@
+// The steps of the GFX back end, in their order, and what they leave for one another.
+#ifndef KG_TARGET_GFX_PASSES_H
+#define KG_TARGET_GFX_PASSES_H
+
+#include "target/gfx/isa.h"
+
+// The machine's `target`.
+typedef struct Target {
+    // What the descriptor enables, in the order in which it fills the scalar registers.
+    bool has_argument_pointer, has_workgroup_id[3];
+    uint32_t label_count;
+} Target;
+
+static inline Target *target_of(const KgMachine *machine) {
+    return machine->target;
+}
+
+// The last axis on which work-items differ.
+static inline unsigned last_axis(const KgMachine *machine) {
+    return machine->workgroup[2] > 1 ? 2 : machine->workgroup[1] > 1;
+}
+
+static inline uint32_t waves_in_workgroup(const KgMachine *machine) {
+    return (kg_machine_workgroup_size(machine) + machine->wave - 1) / machine->wave;
+}
+
+// A compute unit has four SIMDs, which deal their registers out to their waves in granules.
+enum { SIMD_COUNT = 4, VECTORS_IN_SIMD = 512, VECTOR_GRANULE = 8 };
+
+bool kg_gfx_select(KgMachine *machine);
+bool kg_gfx_relieve_scalars(KgMachine *machine);
+bool kg_gfx_allocate(KgMachine *machine);
+bool kg_gfx_expand(KgMachine *machine);
+bool kg_gfx_insert_waits(KgMachine *machine);
+bool kg_gfx_resolve_hazards(KgMachine *machine);
+bool kg_gfx_relay_branches(KgMachine *machine);
+bool kg_gfx_check(KgMachine *machine);
+
+bool kg_gfx_can_access(const KgMachine *machine, unsigned flags, unsigned dwords,
+                       unsigned alignment);
+
+void kg_gfx_print_code(KgText *out, const KgMachine *machine);
+void kg_gfx_print_file(KgText *out, const KgChip *chip, KgMachine *const *machines, uint32_t count);
+
+// An instruction without values.
+static inline KgInstruction *bare_instruction(KgMachine *machine, Opcode opcode, uint32_t immediate,
+                                              KgLocation location) {
+    return kg_instruction_create(
+        machine, &(KgInstruction){.opcode = opcode, .immediate = immediate, .location = location});
+}
+
+static inline void replace_code(KgMachine *machine, const KgCode *code) {
+    KG_RESERVE(machine->arena, &machine->code, code->count);
+    for (uint32_t place = 0; place < code->count; place++)
+        machine->code.items[place] = code->items[place];
+    machine->code.count = code->count;
+}
+
+#endif

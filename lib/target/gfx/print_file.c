@@ -1,0 +1,203 @@
+// The file around the instructions: for each kernel a summary, its symbol and its descriptor, and
+// then the metadata of all. The format is code object version 5 of LLVM's AMDGPUUsage.
+#include <strings.h>
+
+#include "support/bits.h"
+#include "target/gfx/passes.h"
+
+enum {
+    RESERVED_SCALARS = 6, // VCC, the XNACK mask and the flat scratch base
+    SCALARS_IN_SIMD = 800,
+    SCALAR_GRANULE = 16,
+    MAX_WAVES_IN_SIMD = 8,
+    ARGUMENT_ALIGNMENT = 8,
+};
+
+// The hardware fills the registers that the descriptor enables, used or not.
+static uint32_t scalars_of(const KgMachine *machine) {
+    const Target *target = target_of(machine);
+    uint32_t given = 2 * target->has_argument_pointer;
+    for (unsigned axis = 0; axis < 3; axis++)
+        given += target->has_workgroup_id[axis];
+    return kg_max(machine->used[SCALAR], given);
+}
+
+static uint32_t vectors_of(const KgMachine *machine) {
+    return kg_max(machine->used[VECTOR], 1);
+}
+
+// In waves a SIMD.
+static uint32_t occupancy(const KgMachine *machine) {
+    uint32_t by_vectors = VECTORS_IN_SIMD / kg_round_up(vectors_of(machine), VECTOR_GRANULE);
+    uint32_t by_scalars =
+        SCALARS_IN_SIMD / kg_round_up(scalars_of(machine) + RESERVED_SCALARS, SCALAR_GRANULE);
+    uint32_t workgroups = machine->chip->lds_size / kg_max(machine->lds_size, 1);
+    uint32_t by_lds = (workgroups * waves_in_workgroup(machine) + SIMD_COUNT - 1) / SIMD_COUNT;
+    return kg_min(kg_min(by_vectors, by_scalars), kg_min(by_lds, MAX_WAVES_IN_SIMD));
+}
+
+typedef enum Sort {
+    MFMAS,
+    VALUS,
+    SALUS,
+    LDSS,
+    VMEMS,
+    SMEMS,
+    WAITS,
+    NOPS,
+    BARRIERS,
+    BRANCHES,
+    SORT_COUNT
+} Sort;
+
+typedef struct Mix {
+    uint32_t counts[SORT_COUNT];
+} Mix;
+
+static Sort sort_of(const KgInstruction *instruction) {
+    static const Sort by_unit[] = {
+        [CONTROL] = BRANCHES, [SALU] = SALUS, [SMEM] = SMEMS, [VALU] = VALUS,
+        [MATRIX] = MFMAS,     [VMEM] = VMEMS, [LDS] = LDSS};
+    return instruction->opcode == S_WAITCNT   ? WAITS
+           : instruction->opcode == S_NOP     ? NOPS
+           : instruction->opcode == S_BARRIER ? BARRIERS
+                                              : by_unit[row_of(instruction)->unit];
+}
+
+static void print_mix(KgText *out, const Mix *before, const Mix *after) {
+    static const char *const names[SORT_COUNT] = {"MFMA", "VALU", "SALU", "LDS",     "VMEM",
+                                                  "SMEM", "wait", "nop",  "barrier", "branch"};
+    uint32_t total = 0;
+    for (Sort sort = 0; sort < SORT_COUNT; sort++)
+        total += after->counts[sort] - before->counts[sort];
+    kg_text_format(out, "%u instructions", total);
+    const char *separator = ": ";
+    for (Sort sort = 0; sort < SORT_COUNT; sort++) {
+        if (after->counts[sort] == before->counts[sort])
+            continue;
+        kg_text_format(out, "%s%u %s", separator, after->counts[sort] - before->counts[sort],
+                       names[sort]);
+        separator = ", ";
+    }
+    kg_text_character(out, '\n');
+}
+
+// Inner loops come first, and count in those around them too.
+static void print_summary(KgText *out, const KgMachine *machine) {
+    typedef struct OpenLoop {
+        const KgInstruction *head;
+        Mix before;
+    } OpenLoop;
+    KG_VECTOR(OpenLoop) loops = {0};
+    Mix mix = {0};
+    kg_text_format(out, "; @%s: %u VGPRs, %u SGPRs, %u bytes of LDS, occupancy %u waves a SIMD\n",
+                   machine->name, vectors_of(machine), scalars_of(machine) + RESERVED_SCALARS,
+                   machine->lds_size, occupancy(machine));
+    KG_FOR_EACH (KgInstruction *const, each, &machine->code) {
+        const KgInstruction *instruction = *each;
+        if (instruction->opcode != LABEL)
+            mix.counts[sort_of(instruction)]++;
+        else if (instruction->flags & LOOP_HEAD)
+            KG_PUSH(machine->arena, &loops, (OpenLoop){instruction, mix});
+        if (loops.count && has_trait(instruction, BRANCH) && instruction->flags & LOOP_END) {
+            OpenLoop loop = KG_POP(&loops);
+            kg_text_format(out, ";   loop .L%u_%u, line %u: ", machine->index, loop.head->immediate,
+                           kg_line_of(machine->context, loop.head->location));
+            print_mix(out, &loop.before, &mix);
+        }
+    }
+    kg_text_put(out, ";   in all: ");
+    print_mix(out, &(Mix){0}, &mix);
+}
+
+static void print_descriptor(KgText *out, const KgMachine *machine) {
+    const Target *target = target_of(machine);
+    const struct {
+        const char *name;
+        uint32_t value;
+    } fields[] = {
+        {"group_segment_fixed_size", machine->lds_size},
+        {"kernarg_size", machine->argument_size},
+        {"user_sgpr_kernarg_segment_ptr", target->has_argument_pointer},
+        {"system_sgpr_workgroup_id_x", target->has_workgroup_id[0]},
+        {"system_sgpr_workgroup_id_y", target->has_workgroup_id[1]},
+        {"system_sgpr_workgroup_id_z", target->has_workgroup_id[2]},
+        {"system_vgpr_workitem_id", last_axis(machine)},
+        {"next_free_vgpr", vectors_of(machine)},
+        {"next_free_sgpr", scalars_of(machine)},
+        {"accum_offset", kg_round_up(vectors_of(machine), 4)},
+        {"float_denorm_mode_32", 3}, // subnormals in and out
+        {"float_denorm_mode_16_64", 3},
+        {"ieee_mode", 1},
+    };
+    kg_text_format(out, "\n\t.rodata\n\t.p2align 6\n\t.amdhsa_kernel %s\n", machine->name);
+    for (size_t i = 0; i < KG_COUNT_OF(fields); i++)
+        kg_text_format(out, "\t\t.amdhsa_%s %u\n", fields[i].name, fields[i].value);
+    kg_text_put(out, "\t.end_amdhsa_kernel\n");
+}
+
+static void print_kernel(KgText *out, const KgMachine *machine) {
+    const char *name = machine->name;
+    kg_text_character(out, '\n');
+    print_summary(out, machine);
+    kg_text_format(out, "\t.text\n\t.globl %s\n\t.protected %s\n\t.p2align 8\n", name, name);
+    kg_text_format(out, "\t.type %s,@function\n%s:\n", name, name);
+    kg_gfx_print_code(out, machine);
+    kg_text_format(out, "\t.size %s, .-%s\n", name, name);
+    print_descriptor(out, machine);
+}
+
+// The assembler takes these words for bools and numbers even in quotes, so they need a tag.
+static const char *string_tag(const char *name) {
+    static const char *const words[] = {"y",  "n",   "yes",  "no",  "true", "false",
+                                        "on", "off", "null", "nan", "inf",  "infinity"};
+    for (size_t i = 0; i < KG_COUNT_OF(words); i++)
+        if (strcasecmp(name, words[i]) == 0)
+            return "!str ";
+    return "";
+}
+
+static void print_metadata(KgText *out, const KgMachine *machine) {
+    const struct {
+        const char *name;
+        uint32_t value;
+    } fields[] = {
+        {"kernarg_segment_size", machine->argument_size},
+        {"kernarg_segment_align", ARGUMENT_ALIGNMENT},
+        {"group_segment_fixed_size", machine->lds_size},
+        {"private_segment_fixed_size", 0},
+        {"wavefront_size", machine->wave},
+        {"sgpr_count", scalars_of(machine) + RESERVED_SCALARS},
+        {"vgpr_count", vectors_of(machine)},
+        {"agpr_count", 0},
+        {"max_flat_workgroup_size", kg_machine_workgroup_size(machine)},
+    };
+    kg_text_format(out, "  - .name: %s%s\n    .symbol: %s.kd\n", string_tag(machine->name),
+                   machine->name, machine->name);
+    for (size_t i = 0; i < KG_COUNT_OF(fields); i++)
+        kg_text_format(out, "    .%s: %u\n", fields[i].name, fields[i].value);
+    kg_text_format(out, "    .reqd_workgroup_size: [%u, %u, %u]\n    .args:%s\n",
+                   machine->workgroup[0], machine->workgroup[1], machine->workgroup[2],
+                   machine->arguments.count ? "" : " []");
+    KG_FOR_EACH (const KgMachineArgument, argument, &machine->arguments)
+        kg_text_format(out, "      - {.name: %s%s, .offset: %u, .size: %u, .value_kind: %s}\n",
+                       string_tag(argument->name), argument->name, argument->offset, argument->size,
+                       argument->is_pointer ? "global_buffer, .address_space: global" : "by_value");
+}
+
+void kg_gfx_print_file(KgText *out, const KgChip *chip, KgMachine *const *machines,
+                       uint32_t count) {
+    kg_text_format(out, "\t.amdgcn_target \"amdgcn-amd-amdhsa--%s\"\n", chip->name);
+    kg_text_put(out, "\t.amdhsa_code_object_version 5\n");
+    for (uint32_t i = 0; i < count; i++)
+        print_kernel(out, machines[i]);
+    // The instruction cache fetches ahead, so the code ends in s_nop, as much as LLVM gives it.
+    kg_text_put(out, "\n\t.text\n\t.p2alignl 6, 0xbf800000\n\t.fill 256, 4, 0xbf800000\n");
+    kg_text_format(out,
+                   "\n\t.amdgpu_metadata\n---\namdhsa.version: [1, 2]\n"
+                   "amdhsa.target: amdgcn-amd-amdhsa--%s\namdhsa.kernels:%s\n",
+                   chip->name, count ? "" : " []");
+    for (uint32_t i = 0; i < count; i++)
+        print_metadata(out, machines[i]);
+    kg_text_put(out, "...\n\t.end_amdgpu_metadata\n");
+}

@@ -1,0 +1,50 @@
+// What the instructions ask of the register allocator.
+#include "codegen/allocate/allocate.h"
+#include "support/bits.h"
+#include "target/gfx/passes.h"
+
+static void add_tuples(const KgMachine *machine, const KgInstruction *instruction,
+                       KgConstraints *constraints) {
+    Slot slots[MAX_SLOTS];
+    unsigned count = kg_gfx_slots(machine, instruction, slots);
+    for (const Slot *slot = slots; slot < slots + count; slot++) {
+        File file = kg_value(machine, instruction->values[slot->first])->file;
+        if (slot->count > 1)
+            constraints->tuples[constraints->tuple_count++] =
+                (KgTuple){slot->first, slot->count, alignment_of(file, slot->count)};
+    }
+}
+
+// Ties the results to as many operands at the end.
+static void tie(const KgInstruction *instruction, KgConstraints *constraints) {
+    constraints->tied_count = instruction->result_count;
+    constraints->tied_operand = instruction->operand_count - instruction->result_count;
+}
+
+static void constrain(const KgMachine *machine, const KgInstruction *instruction,
+                      KgConstraints *constraints) {
+    Unit unit = row_of(instruction)->unit;
+    constraints->constant_file = VECTOR;
+    constraints->constant_size = 1;
+    if (unit != PSEUDO)
+        add_tuples(machine, instruction, constraints);
+    if (unit == MATRIX && !is_constant(machine, instruction->values[value_count(instruction) - 1]))
+        tie(instruction, constraints);
+    if ((unit == VMEM || unit == LDS) && instruction->condition_count &&
+        instruction->flags & KG_ACCESS_ZERO_FILL)
+        tie(instruction, constraints);
+    // A load that is replayed after a page fault must find its address as it was.
+    constraints->early_clobber =
+        unit == MATRIX || unit == VMEM || unit == SMEM || instruction->opcode == DESCRIPTOR;
+}
+
+bool kg_gfx_allocate(KgMachine *machine) {
+    // All the waves of a workgroup must fit in one compute unit at once.
+    uint32_t waves_in_simd = (waves_in_workgroup(machine) + SIMD_COUNT - 1) / SIMD_COUNT;
+    uint32_t share = VECTORS_IN_SIMD / waves_in_simd / VECTOR_GRANULE * VECTOR_GRANULE;
+    KgRegisterModel model = {
+        .files = {[SCALAR] = {"scalar registers", 0, SCALAR_COUNT},
+                  [VECTOR] = {"vector registers", 0, kg_min(share, VECTOR_COUNT)}},
+        .constrain = constrain};
+    return kg_allocate_registers(machine, &model);
+}
