@@ -23,7 +23,7 @@ const KgChip kg_chips[] = {
     {"gfx1201", KG_FAMILY_GFX, KG_FEATURE_F64,             32, 32, 32,  64 * KIB, NULL},
     {"gfx1250", KG_FAMILY_GFX, KG_FEATURE_F64,             32, 32, 32, 320 * KIB, NULL},
     {"xe-hpg",  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_DPASW | KG_FEATURE_BACK_END,
-                                                  8 | 16 | 32,  8, 64,  64 * KIB, NULL},
+                                                  8 | 16 | 32, 8, 128,  64 * KIB, NULL},
     {"xe-hpc",  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_F64,
                                                       16 | 32, 16, 64, 128 * KIB, NULL},
     {NULL, KG_FAMILY_GFX, 0, 0, 0, 0, 0, NULL},

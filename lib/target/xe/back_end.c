@@ -1,0 +1,39 @@
+// The back end for Intel's Xe.
+#include "target/target.h"
+#include "target/xe/xe.h"
+
+static bool can_access(const KgMachine *machine, unsigned flags, unsigned dwords,
+                       unsigned alignment) {
+    (void)flags;
+    return alignment >= 4 && (dwords <= 4 || dwords == 8) &&
+           dwords * xe_bank_registers(machine) <= XE_MAX_PAYLOAD;
+}
+
+static KgOpcodeInfo describe(unsigned opcode) {
+    return (KgOpcodeInfo){kg_xe_opcodes[opcode].name, kg_xe_opcodes[opcode].traits};
+}
+
+static void print(KgText *out, const KgChip *chip, KgMachine *const *machines, uint32_t count) {
+    kg_text_format(out, "// For %s, in the syntax of iga64.\n", chip->name);
+    for (uint32_t i = 0; i < count; i++) {
+        kg_text_character(out, '\n');
+        kg_xe_print_summary(out, machines[i]);
+        kg_xe_print_code(out, machines[i]);
+    }
+}
+
+static const KgMachinePass passes[] = {
+    {"select-instructions", kg_xe_select},
+    {"allocate-registers", kg_xe_allocate},
+    {"expand-instructions", kg_xe_expand},
+    {"check-operands", kg_xe_check_operands},
+    {"assign-tokens", kg_xe_assign_tokens},
+    {"annotate-waits", kg_xe_annotate},
+    {NULL, NULL},
+};
+
+const KgBackEnd kg_xe_back_end = {.block_messages = true,
+                                  .can_access = can_access,
+                                  .describe = describe,
+                                  .passes = passes,
+                                  .print = print};

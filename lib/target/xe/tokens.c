@@ -1,0 +1,200 @@
+// The scoreboard's tokens. Each instruction that runs out of order sets one, and whatever later
+// touches its registers waits for it. The first sweep over the code chooses the tokens; sweeps go
+// on until what may be under way at the head of each loop stops growing.
+//
+// Matrix instructions that share B and nothing else form an {Atomic} chain, which counts as one
+// instruction: the first does all the waiting, and the last sets the token.
+#include "target/xe/xe.h"
+
+// What the instructions behind one token may still do.
+typedef struct Pending {
+    uint64_t reads[2], writes[2];
+    uint8_t units; // a bit for each XeUnit
+    uint8_t traffic;
+} Pending;
+
+typedef struct State {
+    Pending tokens[XE_TOKENS];
+    uint16_t busy;
+} State;
+
+typedef struct Sweep {
+    KgArena *arena;
+    State state;
+    State **at_label; // what jumps bring there
+    bool *passed;     // by label
+    bool grew;
+    // For the choice of tokens: when each was last set, and by what kind of instruction.
+    uint32_t clock, set_at[XE_TOKENS];
+    uint8_t kinds[XE_TOKENS];
+} Sweep;
+
+static void add_registers(uint64_t *set, const XeOperand *operand, unsigned lanes) {
+    if (!xe_in_registers(operand))
+        return;
+    unsigned last = (operand->bits + xe_span(operand, lanes) - 1) / XE_REGISTER_BYTES;
+    for (unsigned number = operand->bits / XE_REGISTER_BYTES; number <= last; number++)
+        set[number / 64] |= (uint64_t)1 << number % 64;
+}
+
+static bool overlap(const uint64_t *a, const uint64_t *b) {
+    return (a[0] & b[0]) | (a[1] & b[1]);
+}
+
+static Pending footprint(const XeInstruction *first, const XeInstruction *last) {
+    Pending pending = {.units = (uint8_t)(1 << first->unit), .traffic = first->traffic};
+    for (const XeInstruction *instruction = first; instruction <= last; instruction++)
+        for (unsigned i = 0; i < KG_COUNT_OF(instruction->operands); i++)
+            add_registers(i ? pending.reads : pending.writes, &instruction->operands[i],
+                          instruction->lanes);
+    return pending;
+}
+
+static bool continues_chain(const XeInstruction *first, const XeInstruction *next) {
+    if (next->opcode != first->opcode || next->function != XE_MATRIX_ROWS ||
+        first->function != XE_MATRIX_ROWS || next->operands[2].type != first->operands[2].type ||
+        next->operands[2].bits != first->operands[2].bits)
+        return false;
+    Pending chain = footprint(first, next - 1), own = footprint(next, next);
+    return !overlap(chain.writes, own.reads) && !overlap(chain.writes, own.writes) &&
+           !overlap(chain.reads, own.writes);
+}
+
+static void form_chains(XeCode *code) {
+    for (XeInstruction *first = code->items; first < code->items + code->count; first++) {
+        XeInstruction *last = first;
+        while (xe_form(first) == XE_FORM_MATRIX && continues_chain(first, last + 1))
+            last++->options |= XE_ATOMIC;
+        first = last;
+    }
+}
+
+// Returns whether `into` grew.
+static bool merge(State *into, const State *from) {
+    bool grew = false;
+    for (unsigned token = 0; token < XE_TOKENS; token++) {
+        Pending *a = &into->tokens[token];
+        const Pending *b = &from->tokens[token];
+        for (unsigned i = 0; i < 2; i++) {
+            grew |= (b->reads[i] & ~a->reads[i]) || (b->writes[i] & ~a->writes[i]);
+            a->reads[i] |= b->reads[i];
+            a->writes[i] |= b->writes[i];
+        }
+        grew |= (b->units & ~a->units) || (b->traffic & ~a->traffic);
+        a->units |= b->units;
+        a->traffic |= b->traffic;
+    }
+    into->busy |= from->busy;
+    return grew;
+}
+
+// A unit reads the sources of its instructions in order, so it may overwrite them unasked.
+static void find_waits(State *state, XeInstruction *instruction, const Pending *own) {
+    instruction->results = instruction->sources = 0;
+    for (unsigned rest = state->busy; rest; rest &= rest - 1) {
+        unsigned token = kg_trailing_zeros(rest);
+        Pending *pending = &state->tokens[token];
+        bool in_order = pending->units == own->units && instruction->unit != XE_MATH;
+        if (overlap(pending->writes, own->reads) || overlap(pending->writes, own->writes) ||
+            pending->traffic & instruction->awaits) {
+            instruction->results |= 1U << token;
+            state->busy &= ~(1U << token);
+            *pending = (Pending){0};
+        } else if (overlap(pending->reads, own->writes) && !in_order) {
+            instruction->sources |= 1U << token;
+            pending->reads[0] = pending->reads[1] = 0;
+        }
+    }
+}
+
+static uint8_t kind_of(const XeInstruction *instruction) {
+    return (uint8_t)(2 * instruction->unit + (instruction->traffic != 0));
+}
+
+// Setting a busy token waits for it, and in a loop that may be a use still to come. So loads from
+// global memory, which take longest, each get a token of their own while there are any; the others
+// go round in as few as they can. A higher rank is better.
+static uint64_t rank(const Sweep *sweep, const XeInstruction *instruction, unsigned token) {
+    uint8_t slow = 2 * XE_UGM + 1, kind = kind_of(instruction);
+    uint32_t time = sweep->set_at[token];
+    if (sweep->state.busy >> token & 1)
+        return kg_map_pair(!sweep->state.tokens[token].traffic, ~time);
+    if (kind != slow && sweep->kinds[token] == kind)
+        return kg_map_pair(3, time);
+    return kg_map_pair(2, ~time);
+}
+
+static void choose_token(Sweep *sweep, XeInstruction *instruction) {
+    unsigned best = 0;
+    for (unsigned token = 1; token < XE_TOKENS; token++)
+        if (rank(sweep, instruction, token) > rank(sweep, instruction, best))
+            best = token;
+    instruction->token = (uint8_t)best;
+    instruction->token_use = XE_SETS;
+    sweep->set_at[best] = ++sweep->clock;
+    sweep->kinds[best] = kind_of(instruction);
+}
+
+static void issue(Sweep *sweep, XeInstruction *first, XeInstruction *last) {
+    if (!sweep->state.busy && !first->unit) {
+        first->results = first->sources = 0;
+        return;
+    }
+    Pending own = footprint(first, last);
+    find_waits(&sweep->state, first, &own);
+    if (!first->unit || first->options & XE_END_OF_THREAD)
+        return;
+    if (!last->token_use)
+        choose_token(sweep, last);
+    if (first == last) {
+        first->results &= ~(1U << last->token);
+        first->sources &= ~(1U << last->token);
+    }
+    sweep->state.tokens[last->token] = own;
+    sweep->state.busy |= 1U << last->token;
+}
+
+// Only the thread's own way matters: while it is disabled, it starts nothing.
+static void follow_branch(Sweep *sweep, const XeInstruction *branch) {
+    State **there = &sweep->at_label[branch->immediate];
+    if (!*there)
+        *there = KG_NEW(sweep->arena, State);
+    sweep->grew |= merge(*there, &sweep->state) && sweep->passed[branch->immediate];
+    if (!(branch->options & XE_PREDICATED))
+        sweep->state = (State){0};
+}
+
+static void run_sweep(Sweep *sweep, XeCode *code) {
+    sweep->state = (State){0};
+    for (XeInstruction *first = code->items; first < code->items + code->count; first++) {
+        XeInstruction *last = first;
+        while (last->options & XE_ATOMIC)
+            last++;
+        if (first->opcode == XE_LABEL) {
+            sweep->passed[first->immediate] = true;
+            if (sweep->at_label[first->immediate])
+                merge(&sweep->state, sweep->at_label[first->immediate]);
+        } else if (first->opcode >= XE_JMPI && first->opcode <= XE_GOTO_BACK) {
+            follow_branch(sweep, first);
+        } else {
+            issue(sweep, first, last);
+        }
+        first = last;
+    }
+}
+
+bool kg_xe_assign_tokens(KgMachine *machine) {
+    XeKernel *kernel = xe_kernel(machine);
+    KgArena *arena = kg_arena_create(machine->context);
+    Sweep sweep = {.arena = arena,
+                   .at_label = KG_NEW_ARRAY(arena, State *, kernel->label_count + 1),
+                   .passed = KG_NEW_ARRAY(arena, bool, kernel->label_count + 1)};
+    form_chains(&kernel->code);
+    do {
+        sweep.grew = false;
+        memset(sweep.passed, 0, kernel->label_count + 1);
+        run_sweep(&sweep, &kernel->code);
+    } while (sweep.grew);
+    kg_arena_destroy(arena);
+    return true;
+}
