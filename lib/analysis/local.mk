@@ -18,3 +18,13 @@ libkgir_la_SOURCES += \
 	lib/analysis/tangles.c lib/analysis/tangles.h \
 	lib/analysis/verify.h \
 	lib/analysis/wave_pairs.c lib/analysis/wave_pairs.h
+
+check_PROGRAMS += test/analysis/suite
+UNIT_TESTS += test/analysis/suite
+test_analysis_suite_SOURCES = \
+	test/analysis/access_test.c \
+	test/analysis/facts_test.c \
+	test/analysis/generate.c test/analysis/generate.h \
+	test/analysis/kernel.c test/analysis/kernel.h \
+	test/analysis/property_test.c
+test_analysis_suite_LDADD = $(TEST_LIBS)

@@ -27,5 +27,5 @@ const KgPass *const kg_passes[] = {
 const char *const kg_levels[] = {
     "clean-arguments<arithmetic=0>",
     "canonicalize,clean-arguments",
-    "canonicalize,clean-arguments,load-packed,inject-dpasw",
+    "canonicalize,inject-dpasw,load-packed,clean-arguments",
 };

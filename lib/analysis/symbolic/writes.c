@@ -14,6 +14,9 @@ static void note_write(KgSymbolic *symbolic, KgExpr name, KgExpr value) {
 }
 
 static void note_node(void *data, KgNode *node) {
+    if (kg_node_is(node, KG_ROUTED))
+        KG_FOR_EACH (const KgExpr, dimension, &node->access.elements)
+            note_write(data, *dimension, 0);
     if (node->kind == KG_OP_SET_COORDINATE || node->kind == KG_OP_UNROLL)
         note_write(data, node->group.dimension, node->group.value);
     else if (node->result && node->kind != KG_OP_ALLOCATE)
