@@ -99,7 +99,7 @@ static KgScalar negate_if(KgEmitter *emitter, KgType type, KgScalar value, KgSca
                             kg_expand_binary(emitter, KG_XOR, type, value, sign), sign);
 }
 
-KgScalar kg_expand_division(KgEmitter *emitter, KgOperator op, KgType type, KgScalar a,
+KgScalar kg_expand_quotient(KgEmitter *emitter, KgOperator op, KgType type, KgScalar a,
                             KgScalar b) {
     if (!kg_is_signed(type))
         return divide_unsigned(emitter, op, type, a, b);

@@ -97,7 +97,7 @@ static KgValue expand_dword(KgEmitter *emitter, KgOperator op, KgType type, KgVa
     case KG_REMAINDER:
         return extend(
             emitter, type,
-            kg_expand_division(emitter, op, dword, (KgScalar){.low = a}, (KgScalar){.low = b}).low);
+            kg_expand_quotient(emitter, op, dword, (KgScalar){.low = a}, (KgScalar){.low = b}).low);
     default:
         return kg_is_comparison(op) ? kg_emit_compare(emitter, op, dword, a, b)
                                     : expand_shift(emitter, op, type, a, b);

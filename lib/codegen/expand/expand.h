@@ -29,7 +29,7 @@ KgScalar kg_emit_scalars(KgEmitter *emitter, KgInstruction model, bool wide_resu
                          const KgScalar *operands, unsigned count);
 
 KgScalar kg_expand_wide(KgEmitter *emitter, KgOperator op, KgType type, KgScalar a, KgScalar b);
-KgScalar kg_expand_division(KgEmitter *emitter, KgOperator op, KgType type, KgScalar a, KgScalar b);
+KgScalar kg_expand_quotient(KgEmitter *emitter, KgOperator op, KgType type, KgScalar a, KgScalar b);
 KgScalar kg_expand_float(KgEmitter *emitter, KgOperator op, KgType type,
                          const KgScalar operands[3]);
 

@@ -129,7 +129,7 @@ KgScalar kg_expand_wide(KgEmitter *emitter, KgOperator op, KgType type, KgScalar
         return multiply_high(emitter, type, a, b);
     case KG_DIVIDE:
     case KG_REMAINDER:
-        return kg_expand_division(emitter, op, type, a, b);
+        return kg_expand_quotient(emitter, op, type, a, b);
     case KG_AND:
     case KG_OR:
     case KG_XOR:
