@@ -6,6 +6,7 @@
 typedef struct KgLexer {
     KgBuilder *builder;
     const unsigned char *start, *cursor, *limit;
+    KgLocation first_location;
     KgToken token;     // the last one returned
     unsigned brackets; // open ( and [, inside which a newline is a blank
     KgLocation outer_bracket;

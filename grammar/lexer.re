@@ -5,13 +5,25 @@
 #include "grammar/parser.h"
 
 static KgLocation location_of(const KgLexer *lexer, const unsigned char *at) {
-    return lexer->builder->source->start + (KgLocation)(at - lexer->start);
+    return lexer->first_location + (KgLocation)(at - lexer->start);
 }
 
 static int named(KgLexer *lexer, const unsigned char *text, int kind) {
     lexer->token.name =
         kg_intern(lexer->builder->context, (const char *)text, (size_t)(lexer->cursor - text));
     return kind;
+}
+
+static int type(KgLexer *lexer, const unsigned char *text) {
+    const unsigned char *end = lexer->cursor - 1;
+    do
+        text++;
+    while (*text <= ' ');
+    while (end[-1] <= ' ')
+        end--;
+    KgName name = kg_intern(lexer->builder->context, (const char *)text, (size_t)(end - text));
+    lexer->token = (KgToken){name, location_of(lexer, text)};
+    return TOKEN_TYPE;
 }
 
 static int literal(KgLexer *lexer, const unsigned char *text, int kind) {
@@ -43,6 +55,18 @@ static int give_up(KgLexer *lexer, const char *why) {
     return refuse(lexer, why);
 }
 
+static const char utf16[] = "the file is UTF-16; save it as UTF-8";
+
+static int nul(KgLexer *lexer, const unsigned char *text) {
+    if (text == lexer->limit) {
+        lexer->cursor = text;
+        return TOKEN_END;
+    }
+    if (lexer->limit - text > 4 && text[1] && !text[2] && text[3] && !text[4])
+        return give_up(lexer, utf16);
+    return refuse(lexer, "a NUL byte has no place in a text file");
+}
+
 static int open_bracket(KgLexer *lexer, int kind) {
     if (!lexer->brackets++)
         lexer->outer_bracket = lexer->token.location;
@@ -60,17 +84,21 @@ static int stray(KgLexer *lexer, const unsigned char *text) {
 }
 
 int kg_lex(KgLexer *lexer) {
+    const unsigned char *cursor = lexer->cursor, *marker;
+// Ends the token at the cursor before the action looks at it.
+#define GIVE(kind) return lexer->cursor = cursor, (kind)
     for (;;) {
-        const unsigned char *text = lexer->cursor, *marker;
-        lexer->token = (KgToken){.location = location_of(lexer, text)};
+        while (*cursor == ' ')
+            cursor++;
+        const unsigned char *text = cursor;
+        lexer->token.location = location_of(lexer, text);
         /*!re2c
         re2c:api:style = free-form;
         re2c:define:YYCTYPE = "unsigned char";
-        re2c:define:YYCURSOR = "lexer->cursor";
-        re2c:define:YYLIMIT = "lexer->limit";
+        re2c:define:YYCURSOR = "cursor";
         re2c:define:YYMARKER = "marker";
         re2c:yyfill:enable = 0;
-        re2c:eof = 0;
+        re2c:sentinel = 0;
 
         tail     = [\x80-\xbf];
         wide     = [\xc2-\xdf] tail | "\xe0" [\xa0-\xbf] tail | "\xed" [\x80-\x9f] tail
@@ -84,58 +112,58 @@ int kg_lex(KgLexer *lexer) {
         contents = ([\t\x20-\x7e] \ ["\\] | "\\" ["\\] | wide)*;
         space    = "\xc2\xa0" | "\xe2\x80" [\x80-\x8b\xaf] | "\xe3\x80\x80";
 
-        $                        { return TOKEN_END; }
+        "\x00"                   { GIVE(nul(lexer, text)); }
         [ \t\r\f\v]+             { continue; }
         "\xef\xbb\xbf"           { continue; }
-        "//" [^\n\r]*            { continue; }
-        "//" [^\n\r]* "\r"+ [^\n\r] {
-            return give_up(lexer, "lines end in a lone carriage return; save the file with LF or CRLF");
+        "//" [^\x00\n\r]*            { continue; }
+        "//" [^\x00\n\r]* "\r"+ [^\x00\n\r] {
+            GIVE(give_up(lexer, "lines end in a lone carriage return; save the file with LF or CRLF"));
         }
-        "\n"                     { if (lexer->brackets) continue; return TOKEN_NEWLINE; }
+        "\n"                     { if (lexer->brackets) continue; GIVE(TOKEN_NEWLINE); }
 
-        "arguments"              { return named(lexer, text, TOKEN_ARGUMENTS); }
-        "bitcast"                { return TOKEN_BITCAST; }
-        "true" | "false"         { return literal(lexer, text, TOKEN_BOOLEAN); }
-        number | "inf" | "nan"   { return literal(lexer, text, TOKEN_NUMBER); }
-        word                     { return named(lexer, text, TOKEN_WORD); }
-        "%" name                 { return named(lexer, text, TOKEN_NAME); }
-        "$" name                 { return named(lexer, text, TOKEN_PARAMETER); }
-        "@" name                 { return named(lexer, text, TOKEN_KERNEL_NAME); }
-        "#" name                 { return named(lexer, text, TOKEN_LABEL); }
-        ["] contents ["]         { return string(lexer, text); }
+        "arguments"              { GIVE(named(lexer, text, TOKEN_ARGUMENTS)); }
+        "bitcast"                { GIVE(TOKEN_BITCAST); }
+        "true" | "false"         { GIVE(literal(lexer, text, TOKEN_BOOLEAN)); }
+        number | "inf" | "nan"   { GIVE(literal(lexer, text, TOKEN_NUMBER)); }
+        word                     { GIVE(named(lexer, text, TOKEN_WORD)); }
+        "<" [ \t]* word [ \t]* ">" { GIVE(type(lexer, text)); }
+        "%" name                 { GIVE(named(lexer, text, TOKEN_NAME)); }
+        "$" name                 { GIVE(named(lexer, text, TOKEN_PARAMETER)); }
+        "@" name                 { GIVE(named(lexer, text, TOKEN_KERNEL_NAME)); }
+        "#" name                 { GIVE(named(lexer, text, TOKEN_LABEL)); }
+        ["] contents ["]         { GIVE(string(lexer, text)); }
 
-        [([]                     { return open_bracket(lexer, *text); }
-        [)\]]                    { return close_bracket(lexer, *text); }
-        [{}]                     { lexer->brackets = 0; return *text; }
-        [-+*/%&|^~!?:<>=,]       { return *text; }
-        "->"                     { return TOKEN_ARROW; }
-        "<<"                     { return TOKEN_SHIFT_LEFT; }
-        ">>"                     { return TOKEN_SHIFT_RIGHT; }
-        "<="                     { return TOKEN_LESS_EQUAL; }
-        ">="                     { return TOKEN_GREATER_EQUAL; }
-        "=="                     { return TOKEN_EQUAL; }
-        "!="                     { return TOKEN_NOT_EQUAL; }
-        "&&"                     { return TOKEN_AND; }
-        "||"                     { return TOKEN_OR; }
+        [([]                     { GIVE(open_bracket(lexer, *text)); }
+        [)\]]                    { GIVE(close_bracket(lexer, *text)); }
+        [{}]                     { lexer->brackets = 0; GIVE(*text); }
+        [-+*/%&|^~!?:<>=,]       { GIVE(*text); }
+        "->"                     { GIVE(TOKEN_ARROW); }
+        "<<"                     { GIVE(TOKEN_SHIFT_LEFT); }
+        ">>"                     { GIVE(TOKEN_SHIFT_RIGHT); }
+        "<="                     { GIVE(TOKEN_LESS_EQUAL); }
+        ">="                     { GIVE(TOKEN_GREATER_EQUAL); }
+        "=="                     { GIVE(TOKEN_EQUAL); }
+        "!="                     { GIVE(TOKEN_NOT_EQUAL); }
+        "&&"                     { GIVE(TOKEN_AND); }
+        "||"                     { GIVE(TOKEN_OR); }
 
         // What people type or save by mistake.
-        number [A-Za-z0-9_.]+    { return refuse(lexer, "malformed number; a literal has no suffix, and takes a type as in u64(1)"); }
-        ["] contents "\\"        { return refuse(lexer, "the only escapes in a string are \\\" and \\\\"); }
-        ["] contents             { return refuse(lexer, "the string does not end on its line, or holds a byte that is not UTF-8 text"); }
-        "; ModuleID" | "source_filename =" | "target " ("triple" | "datalayout") " =" | "define " [^\n@]* "@" | "BC\xc0\xde" {
-            return give_up(lexer, "this is LLVM IR; a kernel-graph file starts with 'kernel @name('");
+        number [A-Za-z0-9_.]+    { GIVE(refuse(lexer, "malformed number; a literal has no suffix, and takes a type as in u64(1)")); }
+        ["] contents "\\"        { GIVE(refuse(lexer, "the only escapes in a string are \\\" and \\\\")); }
+        ["] contents             { GIVE(refuse(lexer, "the string does not end on its line, or holds a byte that is not UTF-8 text")); }
+        "; ModuleID" | "source_filename =" | "target " ("triple" | "datalayout") " =" | "define " [^\x00\n@]* "@" | "BC\xc0\xde" {
+            GIVE(give_up(lexer, "this is LLVM IR; a kernel-graph file starts with 'kernel @name('"));
         }
-        ";" [^\n]*               { return refuse(lexer, "';' is neither a comment nor a separator; comments start with //, and a statement ends at a newline"); }
-        "#" ([^\nA-Za-z_] [^\n]*)? { return refuse(lexer, "'#' starts a label; comments start with //"); }
-        "/*" [^\n]*              { return refuse(lexer, "there are no /* */ comments; comments start with //"); }
-        [$@]                     { return refuse(lexer, "a name starts with a letter or '_' straight after its sigil"); }
-        "\xff\xfe" | "\xfe\xff" | ("\x00" [\x01-\x7f]){3} { return give_up(lexer, "the file is UTF-16; save it as UTF-8"); }
-        "\x00"                   { return refuse(lexer, "a NUL byte has no place in a text file"); }
-        "\xe2\x80" [\x98\x99\x9c\x9d] [^\n{}]* { return refuse(lexer, "a curly quote; strings take straight double quotes"); }
-        space                    { return refuse(lexer, "a non-breaking or other special space; use a plain one"); }
-        "\xe2\x80" [\x90-\x95] | "\xe2\x88\x92" { return refuse(lexer, "a typographic dash; use a plain '-'"); }
-        [\x20-\x7e] | wide       { return stray(lexer, text); }
-        *                        { return refuse(lexer, "a byte that is not UTF-8 text"); }
+        ";" [^\x00\n]*               { GIVE(refuse(lexer, "';' is neither a comment nor a separator; comments start with //, and a statement ends at a newline")); }
+        "#" ([^\x00\nA-Za-z_] [^\x00\n]*)? { GIVE(refuse(lexer, "'#' starts a label; comments start with //")); }
+        "/*" [^\x00\n]*              { GIVE(refuse(lexer, "there are no /* */ comments; comments start with //")); }
+        [$@]                     { GIVE(refuse(lexer, "a name starts with a letter or '_' straight after its sigil")); }
+        "\xff\xfe" | "\xfe\xff"  { GIVE(give_up(lexer, utf16)); }
+        "\xe2\x80" [\x98\x99\x9c\x9d] [^\x00\n{}]* { GIVE(refuse(lexer, "a curly quote; strings take straight double quotes")); }
+        space                    { GIVE(refuse(lexer, "a non-breaking or other special space; use a plain one")); }
+        "\xe2\x80" [\x90-\x95] | "\xe2\x88\x92" { GIVE(refuse(lexer, "a typographic dash; use a plain '-'")); }
+        [\x20-\x7e] | wide       { GIVE(stray(lexer, text)); }
+        *                        { GIVE(refuse(lexer, "a byte that is not UTF-8 text")); }
         */
     }
 }

@@ -25,6 +25,8 @@
 #define UNARY(op, token, a) kg_syntax_operator(BUILDER, (op), (token), (a), 0, 0)
 #define BINARY(op, token, a, b) kg_syntax_operator(BUILDER, (op), (token), (a), (b), 0)
 #define APPEND(list, item) kg_syntax_append(BUILDER, (list), (item))
+#define BEGIN(...) kg_begin_statement(BUILDER, &(KgStatement){__VA_ARGS__})
+#define NONE ((KgToken){0})
 #define EMPTY ((KgSyntaxList){0})
 
 static int kg_yylex(KG_YYSTYPE *value, KgLexer *lexer);
@@ -35,14 +37,13 @@ static void kg_yyerror(KgLexer *lexer, const char *message);
 %token <KgToken>
     NEWLINE "end of line" WORD "word" NAME "%name" PARAMETER "$name" KERNEL_NAME "@name"
     LABEL "#label" STRING "string" NUMBER "number" BOOLEAN "boolean"
-    ARGUMENTS "'arguments'" BITCAST "'bitcast'" ARROW "'->'"
+    ARGUMENTS "'arguments'" BITCAST "'bitcast'" ARROW "'->'" TYPE "<type>"
     SHIFT_LEFT "'<<'" SHIFT_RIGHT "'>>'" LESS_EQUAL "'<='" GREATER_EQUAL "'>='"
     EQUAL "'=='" NOT_EQUAL "'!='" AND "'&&'" OR "'||'"
     '{' '[' '?' '|' '^' '&' '<' '>' '+' '-' '*' '/' '%' '!' '~'
 
-%type <KgToken> type key
-%type <KgStatement> head labelled operation
-%type <uint32_t> expression register operand operands_in_parentheses promise name
+%type <KgToken> key
+%type <uint32_t> expression register part operands_in_parentheses promise name
 %type <KgSyntaxList> operands expressions expression_list promises names
 
 %right '?' ':'
@@ -71,7 +72,11 @@ item
 
 parameters: %empty | parameter_list;
 parameter_list: parameter | parameter_list ',' parameter;
-parameter: PARAMETER ':' WORD type promises { kg_build_parameter(BUILDER, $1, $3, $4, $5.first); };
+
+parameter
+    : PARAMETER ':' WORD promises      { kg_build_parameter(BUILDER, $1, $3, NONE, $4.first); }
+    | PARAMETER ':' WORD TYPE promises { kg_build_parameter(BUILDER, $1, $3, $4, $5.first); }
+    ;
 
 promises
     : %empty           { $$ = EMPTY; }
@@ -87,7 +92,8 @@ statements: statement | statements NEWLINE statement;
 
 statement
     : %empty
-    | head { kg_begin_statement(BUILDER, &$1); } regions { kg_end_statement(BUILDER); }
+    | head         { kg_end_statement(BUILDER); }
+    | head regions { kg_end_statement(BUILDER); }
     | ARGUMENTS '{' { kg_open_arguments(BUILDER, $1); } arguments '}' { kg_close_region(BUILDER); }
     | recovery
     ;
@@ -95,10 +101,11 @@ statement
 arguments: argument | arguments NEWLINE argument;
 argument: %empty | NAME '=' expression { kg_build_argument(BUILDER, $1, $3); } | error;
 
-regions
-    : %empty
-    | regions '{' { kg_open_region(BUILDER, (KgToken){0}, $2); } region_rest
-    | regions WORD '{' { kg_open_region(BUILDER, $2, $3); } region_rest
+regions: region | regions region;
+
+region
+    : '{' { kg_open_region(BUILDER, NONE, $1); } region_rest
+    | WORD '{' { kg_open_region(BUILDER, $1, $2); } region_rest
     ;
 
 region_rest: statements '}' { kg_close_region(BUILDER); };
@@ -108,23 +115,18 @@ recovery: error | error skipped_region skipped_regions;
 skipped_regions: %empty | skipped_regions skipped_region | skipped_regions WORD skipped_region;
 skipped_region: '{' { kg_open_skipped(BUILDER); } region_rest;
 
+/* Written out, as each optional part would cost every statement a reduction. */
 head
-    : labelled
-    | LABEL ':' labelled { $$ = $3; $$.label = $1; }
+    : WORD operands_in_parentheses                             { BEGIN(.name = $1, .operands = $2); }
+    | WORD TYPE operands_in_parentheses                        { BEGIN(.name = $1, .type = $2, .operands = $3); }
+    | register '=' WORD operands_in_parentheses                { BEGIN(.result = $1, .name = $3, .operands = $4); }
+    | register '=' WORD TYPE operands_in_parentheses           { BEGIN(.result = $1, .name = $3, .type = $4, .operands = $5); }
+    | LABEL ':' WORD operands_in_parentheses                   { BEGIN(.label = $1, .name = $3, .operands = $4); }
+    | LABEL ':' WORD TYPE operands_in_parentheses              { BEGIN(.label = $1, .name = $3, .type = $4, .operands = $5); }
+    | LABEL ':' register '=' WORD operands_in_parentheses      { BEGIN(.label = $1, .result = $3, .name = $5, .operands = $6); }
+    | LABEL ':' register '=' WORD TYPE operands_in_parentheses { BEGIN(.label = $1, .result = $3, .name = $5, .type = $6, .operands = $7); }
     | WORD names ARROW names operands_in_parentheses
-      { $$ = (KgStatement){.name = $1, .sources = $2.first, .destinations = $4.first, .operands = $5}; }
-    ;
-
-labelled
-    : operation
-    | register '=' operation { $$ = $3; $$.result = $1; }
-    ;
-
-operation: WORD type operands_in_parentheses { $$ = (KgStatement){.name = $1, .type = $2, .operands = $3}; };
-
-type
-    : %empty       { $$ = (KgToken){0}; }
-    | '<' WORD '>' { $$ = $2; }
+      { BEGIN(.name = $1, .sources = $2.first, .destinations = $4.first, .operands = $5); }
     ;
 
 names
@@ -141,20 +143,18 @@ operands_in_parentheses
     ;
 
 operands
-    : operand              { $$ = APPEND(EMPTY, $1); }
-    | operands ',' operand { $$ = APPEND($1, $3); }
-    ;
-
-operand
-    : expression
-    | key '=' expression { $$ = $3; kg_syntax_at(BUILDER, $3)->key = $1; }
+    : expression                      { $$ = APPEND(EMPTY, $1); }
+    | key '=' expression              { $$ = APPEND(EMPTY, $3); kg_syntax_at(BUILDER, $3)->key = $1; }
+    | operands ',' expression         { $$ = APPEND($1, $3); }
+    | operands ',' key '=' expression { $$ = APPEND($1, $5); kg_syntax_at(BUILDER, $5)->key = $3; }
     ;
 
 key: WORD | PARAMETER;
 
-register
-    : NAME                                   { $$ = SYNTAX(NAME, $1, 0); }
-    | NAME '[' expression ']'                { $$ = SYNTAX(NAME, $1, $3); }
+register: NAME { $$ = SYNTAX(NAME, $1, 0); } | part;
+
+part
+    : NAME '[' expression ']'                { $$ = SYNTAX(NAME, $1, $3); }
     | NAME '[' expression ':' expression ']' { $$ = SYNTAX(NAME, $1, APPEND(APPEND(EMPTY, $3), $5).first); }
     ;
 
@@ -167,7 +167,8 @@ expression_list
 
 /* Words, strings, labels and lists are values too; the builder knows where each may stand. */
 expression
-    : register
+    : part
+    | NAME                                    { $$ = SYNTAX(NAME, $1, 0); }
     | PARAMETER                               { $$ = SYNTAX(NAME, $1, 0); }
     | NUMBER                                  { $$ = SYNTAX(NUMBER, $1, 0); }
     | BOOLEAN                                 { $$ = SYNTAX(BOOLEAN, $1, 0); }
@@ -176,7 +177,7 @@ expression
     | LABEL                                   { $$ = SYNTAX(LABEL, $1, 0); }
     | '[' expressions ']'                     { $$ = SYNTAX(LIST, $1, $2.first); }
     | WORD '(' expressions ')'                { $$ = SYNTAX(CALL, $1, $3.first); }
-    | BITCAST '<' WORD '>' '(' expression ')' { $$ = SYNTAX(BITCAST, $3, $6); }
+    | BITCAST TYPE '(' expression ')'         { $$ = SYNTAX(BITCAST, $2, $4); }
     | '(' expression ')'                      { $$ = $2; kg_syntax_at(BUILDER, $2)->enclosed = true; }
     | '-' expression %prec PREFIX             { $$ = UNARY(KG_NEGATE, $1, $2); }
     | '~' expression %prec PREFIX             { $$ = UNARY(KG_COMPLEMENT, $1, $2); }
@@ -205,9 +206,11 @@ expression
 %%
 
 static int kg_yylex(KG_YYSTYPE *value, KgLexer *lexer) {
-    lexer->gave_up |= BUILDER->context->error_count > KG_MAX_ERRORS;
-    int kind = lexer->gave_up ? TOKEN_END : kg_lex(lexer);
-    value->TOKEN_WORD = lexer->token;
+    int kind = kg_lex(lexer);
+    value->TOKEN_WORD.name = lexer->token.name;
+    value->TOKEN_WORD.location = lexer->token.location;
+    if (kind == TOKEN_NEWLINE && BUILDER->context->error_count > KG_MAX_ERRORS)
+        lexer->cursor = lexer->limit;
     return kind;
 }
 
@@ -260,7 +263,7 @@ static int yyreport_syntax_error(const yypcontext_t *parser, KgLexer *lexer) {
 KgModule *kg_parse(KgContext *context, const KgSource *source) {
     uint32_t errors = context->error_count;
     const unsigned char *text = (const unsigned char *)source->text;
-    KgLexer lexer = {.builder = kg_builder_create(context, source), .start = text, .cursor = text, .limit = text + source->size};
+    KgLexer lexer = {.builder = kg_builder_create(context, source), .first_location = source->start, .start = text, .cursor = text, .limit = text + source->size};
     kg_yyparse(&lexer);
     KgModule *module = kg_builder_finish(lexer.builder);
     return context->error_count == errors ? module : NULL;

@@ -33,17 +33,22 @@ KgSyntaxList kg_syntax_append(KgBuilder *builder, KgSyntaxList list, uint32_t it
     return (KgSyntaxList){list.first ? list.first : item, item};
 }
 
-KgExpr kg_resolve_name(KgBuilder *builder, KgToken name) {
-    KgExpr expr = name.name < builder->symbols.count ? builder->symbols.items[name.name] : 0;
-    if (expr || builder->incomplete || builder->context->error_count > KG_MAX_ERRORS)
-        return expr == KG_POISONED ? 0 : expr;
+static void report_undefined(KgBuilder *builder, KgToken name) {
+    if (builder->incomplete || builder->context->error_count > KG_MAX_ERRORS)
+        return;
     KgSuggestion suggestion = {.wanted = kg_token_text(builder, name)};
     KG_FOR_EACH (const KgExpr, symbol, &builder->kernel->symbols)
         kg_suggestion_offer(&suggestion, kg_symbol_name(builder->kernel, *symbol));
     kg_error(builder->context, name.location, "'%s' is not defined before this point%s",
              suggestion.wanted, kg_suggestion_text(builder->context, &suggestion, ""));
     kg_poison(builder, name.name);
-    return 0;
+}
+
+KgExpr kg_resolve_name(KgBuilder *builder, KgToken name) {
+    KgExpr expr = name.name < builder->symbols.count ? builder->symbols.items[name.name] : 0;
+    if (!expr)
+        report_undefined(builder, name);
+    return expr == KG_POISONED ? 0 : expr;
 }
 
 static bool is_storage_type(const char *word) {
@@ -60,6 +65,9 @@ static void offer_types(KgSuggestion *suggestion) {
 }
 
 KgType kg_resolve_type(KgBuilder *builder, KgToken word, bool *packed) {
+    for (KgType type = KG_BOOL; type < KG_POINTER; type++)
+        if (builder->type_names[type] == word.name)
+            return type;
     const char *text = kg_token_text(builder, word);
     KgType type = kg_type_named(text, packed);
     if (type)
@@ -156,8 +164,6 @@ static bool infer(KgBuilder *builder, KgSyntax *syntax) {
     case KG_FORM_BOOLEAN:
         syntax->type = KG_BOOL;
         return true;
-    case KG_FORM_NAME:
-        return infer_name(builder, syntax);
     case KG_FORM_CALL:
         return identify_function(builder, syntax) && infer_operation(builder, syntax);
     case KG_FORM_BITCAST:
@@ -230,8 +236,7 @@ static KgExpr make(KgBuilder *builder, const KgSyntax *syntax) {
     for (uint32_t child = syntax->child, i = 0; child; child = kg_syntax_at(builder, child)->next)
         operands[i++] = kg_syntax_at(builder, child)->expr;
     if (syntax->form == KG_FORM_NAME)
-        return syntax->child ? kg_part(kernel, syntax->expr, operands[0], operands[1])
-                             : syntax->expr;
+        return kg_part(kernel, syntax->expr, operands[0], operands[1]);
     if (syntax->op == KG_CONVERT)
         expr = kg_convert(kernel, syntax->type, operands[0]);
     else if (syntax->op == KG_BITCAST)
@@ -248,16 +253,20 @@ KgExpr kg_resolve_expr(KgBuilder *builder, uint32_t index, KgType context) {
     KgSyntax *root = kg_syntax_at(builder, index), *first = kg_syntax_at(builder, root->first);
     if (root->form == KG_FORM_LIST)
         return infer(builder, root);
-    for (KgSyntax *syntax = first; syntax <= root; syntax++)
-        if (!infer(builder, syntax))
+    bool bare = false;
+    for (KgSyntax *syntax = first; syntax <= root; syntax++) {
+        if (!(syntax->form == KG_FORM_NAME ? infer_name(builder, syntax) : infer(builder, syntax)))
             return 0;
+        bare |= !syntax->type;
+    }
     if (!root->type)
         root->type = literal_type(root, context);
-    for (const KgSyntax *syntax = root; syntax > first; syntax--)
+    for (const KgSyntax *syntax = root; bare && syntax > first; syntax--)
         if (syntax->child)
             type_bare_operands(builder, syntax);
     for (KgSyntax *syntax = first; syntax <= root; syntax++) {
-        syntax->expr = make(builder, syntax);
+        if (syntax->form != KG_FORM_NAME || syntax->child)
+            syntax->expr = make(builder, syntax);
         if (!syntax->expr)
             return 0;
     }

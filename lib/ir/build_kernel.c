@@ -14,6 +14,8 @@ KgBuilder *kg_builder_create(KgContext *context, const KgSource *source) {
         KgName name = kg_intern_string(context, kg_kinds[kind].name);
         kg_map_put(arena, &builder->kinds, kg_map_pair(name, kg_kinds[kind].section), kind + 1);
     }
+    for (KgType type = KG_BOOL; type < KG_POINTER; type++)
+        builder->type_names[type] = kg_intern_string(context, kg_type_name(type));
     return builder;
 }
 
@@ -30,7 +32,8 @@ void kg_poison(KgBuilder *builder, KgName name) {
 }
 
 bool kg_declare(KgBuilder *builder, KgToken name, KgSymbol model) {
-    KG_EXTEND(builder->arena, &builder->symbols, (size_t)name.name + 1);
+    if (name.name >= builder->symbols.count)
+        KG_EXTEND(builder->arena, &builder->symbols, (size_t)name.name + 64);
     KgExpr *binding = &builder->symbols.items[name.name];
     if (*binding && *binding != KG_POISONED) {
         const KgNode *earlier = kg_declaration(builder->kernel, *binding);

@@ -227,12 +227,11 @@ static bool resolve_sample(KgBuilder *builder, KgNode *node, uint32_t first) {
     return true;
 }
 
-bool kg_resolve_operands(KgBuilder *builder, KgFrame *frame) {
+bool kg_resolve_operands(KgBuilder *builder, KgFrame *frame, uint32_t first) {
     if (frame->node->kind == KG_DECLARE_SAMPLE)
-        return resolve_sample(builder, frame->node, frame->statement.operands);
+        return resolve_sample(builder, frame->node, first);
     unsigned given = 0;
-    for (uint32_t syntax = frame->statement.operands; syntax;
-         syntax = kg_syntax_at(builder, syntax)->next)
+    for (uint32_t syntax = first; syntax; syntax = kg_syntax_at(builder, syntax)->next)
         if (!resolve_operand(builder, frame, syntax, &given))
             return false;
     return check_required(builder, frame->node, given);

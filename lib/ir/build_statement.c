@@ -190,8 +190,8 @@ static bool resolve_result(KgBuilder *builder, KgNode *node, uint32_t index) {
     return node->result;
 }
 
-static bool build_node(KgBuilder *builder, KgFrame *frame, KgKind kind) {
-    const KgStatement *statement = &frame->statement;
+static bool build_node(KgBuilder *builder, KgFrame *frame, const KgStatement *statement,
+                       KgKind kind) {
     if (!check_form(builder, statement, &kg_kinds[kind]))
         return false;
     KgNode *node = frame->node = kg_node_create(builder->kernel, kind, statement->name.location);
@@ -209,12 +209,11 @@ static bool build_node(KgBuilder *builder, KgFrame *frame, KgKind kind) {
         !(kg_resolve_names(builder, statement->sources, &node->edge.sources) &&
           kg_resolve_names(builder, statement->destinations, &node->edge.destinations)))
         return false;
-    return kg_resolve_operands(builder, frame) &&
+    return kg_resolve_operands(builder, frame, statement->operands) &&
            (!statement->result || resolve_result(builder, node, statement->result));
 }
 
-static bool begin_section(KgBuilder *builder, KgFrame *frame) {
-    const KgStatement *statement = &frame->statement;
+static bool begin_section(KgBuilder *builder, KgFrame *frame, const KgStatement *statement) {
     bool control = kg_token_is(builder, statement->name, "control");
     if (!control && !kg_token_is(builder, statement->name, "coordinates"))
         return false;
@@ -229,11 +228,13 @@ static bool begin_section(KgBuilder *builder, KgFrame *frame) {
 
 void kg_begin_statement(KgBuilder *builder, const KgStatement *statement) {
     KgFrame *frame = &KG_LAST(&builder->frames);
-    *frame = (KgFrame){frame->region, frame->section, frame->skipped, frame->syntax_count,
-                       .statement = *statement};
+    frame->name = statement->name;
+    frame->node = NULL;
+    frame->opens = NULL;
+    frame->late_syntax = frame->next_region = 0;
     KgSection section =
         statement->sources && frame->section == KG_IN_COORDINATES ? KG_IN_EDGES : frame->section;
-    if (frame->skipped || (section == KG_IN_KERNEL && begin_section(builder, frame)))
+    if (frame->skipped || (section == KG_IN_KERNEL && begin_section(builder, frame, statement)))
         return;
     uint32_t row = kg_map_get(&builder->kinds, kg_map_pair(statement->name.name, section));
     if (!row)
@@ -241,7 +242,7 @@ void kg_begin_statement(KgBuilder *builder, const KgStatement *statement) {
     else if (statement->sources && section != KG_IN_EDGES)
         kg_error(builder->context, statement->name.location,
                  "the operands of '%s' go in parentheses", kg_kinds[row - 1].name);
-    else if (build_node(builder, frame, row - 1))
+    else if (build_node(builder, frame, statement, row - 1))
         return;
     frame->node = NULL;
     if (statement->result)
@@ -257,16 +258,16 @@ static void finish_node(KgBuilder *builder, KgFrame *frame) {
                 kg_resolve_field(builder, node, field, frame->late_syntax);
     if (node->kind != KG_DECLARE_LAUNCH)
         KG_PUSH(builder->kernel->arena, frame->region, node);
-    else if (first_of_its_kind(builder, frame->statement.name, &has_launch))
+    else if (first_of_its_kind(builder, frame->name, &has_launch))
         builder->kernel->launch = node;
 }
 
 void kg_end_statement(KgBuilder *builder) {
     KgFrame *frame = &KG_LAST(&builder->frames);
     if (!frame->next_region && (frame->opens || (frame->node && kg_node_region(frame->node, 0))))
-        kg_error(builder->context, frame->statement.name.location,
+        kg_error(builder->context, frame->name.location,
                  "'%s' needs a region, with its '{' on the same line",
-                 kg_token_text(builder, frame->statement.name));
+                 kg_token_text(builder, frame->name));
     else if (frame->node)
         finish_node(builder, frame);
     builder->syntax.count = frame->syntax_count;

@@ -51,7 +51,7 @@ typedef struct KgFrame {
     uint8_t section; // KgSection
     bool skipped;    // it belongs to something wrong, so only its syntax is read
     uint32_t syntax_count;
-    KgStatement statement;
+    KgToken name;
     KgNode *node;
     KgRegion *opens;      // for a section of the kernel, which is no node
     uint32_t late_syntax; // the operand to resolve once the regions are read
@@ -68,6 +68,7 @@ typedef struct KgBuilder {
     KG_VECTOR(KgFrame) frames;
     KgIds symbols; // by KgName
     KgMap kinds;   // by name and section
+    KgName type_names[KG_POINTER];
     KgMap kernel_names;
     KgText spelling;
     bool incomplete; // text was skipped, so an unknown name is no news
@@ -110,7 +111,7 @@ KgType kg_resolve_type(KgBuilder *builder, KgToken word, bool *packed);
 bool kg_resolve_number(KgBuilder *builder, uint32_t syntax, const char *what, uint32_t lowest,
                        uint32_t highest, uint32_t *number);
 bool kg_resolve_field(KgBuilder *builder, KgNode *node, const KgField *field, uint32_t syntax);
-bool kg_resolve_operands(KgBuilder *builder, KgFrame *frame);
+bool kg_resolve_operands(KgBuilder *builder, KgFrame *frame, uint32_t first);
 bool kg_resolve_names(KgBuilder *builder, uint32_t first, KgIds *names);
 bool kg_declare(KgBuilder *builder, KgToken name, KgSymbol model);
 void kg_poison(KgBuilder *builder, KgName name);

@@ -10,15 +10,36 @@ static uint64_t hash_expr(const void *kernel, KgExpr expr) {
     return hash_term(&((const KgKernel *)kernel)->terms.items[expr]);
 }
 
+static bool is_term(const KgKernel *kernel, KgExpr expr, const KgTerm *term) {
+    return memcmp(&kernel->terms.items[expr], term, sizeof *term) == 0;
+}
+
+static KgExpr add_term(KgKernel *kernel, const KgTerm *term) {
+    KG_PUSH(kernel->arena, &kernel->terms, *term);
+    return kernel->terms.count - 1;
+}
+
 static KgExpr intern(KgKernel *kernel, KgTerm term) {
+    // Most expressions are the first to use their newest operand. Finding those through that
+    // operand touches memory that is still in the cache, which a large hash table does not.
+    if (term.op != KG_CONSTANT) {
+        KgExpr newest =
+            (KgExpr)kg_max(term.operands[0], kg_max(term.operands[1], term.operands[2]));
+        if (newest >= kernel->first_users.count)
+            KG_EXTEND(kernel->arena, &kernel->first_users, (size_t)newest + 64);
+        KgExpr *first = &kernel->first_users.items[newest];
+        if (!*first)
+            return *first = add_term(kernel, &term);
+        if (is_term(kernel, *first, &term))
+            return *first;
+    }
     KgIdSet *index = &kernel->term_index;
     uint32_t *slot = kg_id_set_first(kernel->arena, index, hash_term(&term), hash_expr, kernel);
     for (; *slot; slot = kg_id_set_next(index, slot))
-        if (memcmp(&kernel->terms.items[*slot], &term, sizeof term) == 0)
+        if (is_term(kernel, *slot, &term))
             return *slot;
-    KG_PUSH(kernel->arena, &kernel->terms, term);
     index->count++;
-    return *slot = kernel->terms.count - 1;
+    return *slot = add_term(kernel, &term);
 }
 
 KgExpr kg_constant(KgKernel *kernel, KgType type, uint64_t bits) {

@@ -26,7 +26,8 @@ KgExpr kg_symbol_create(KgKernel *kernel, KgSymbol model) {
                                     [KG_REGISTER] = KG_HAS_REGISTER};
     model.expr = kernel->terms.count;
     model.count = (uint32_t)kg_max(model.count, 1);
-    KgSymbol *symbol = kg_copy(kernel->arena, &model, sizeof model);
+    KgSymbol *symbol = KG_NEW(kernel->arena, KgSymbol);
+    *symbol = model;
     KgTerm term = {.op = KG_SYMBOL,
                    .type = model.type,
                    .flags = flags[model.kind] | (model.count > 1 ? KG_HAS_ELEMENTS : 0),

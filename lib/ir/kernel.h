@@ -41,9 +41,10 @@ struct KgKernel {
     KgRegion parameters, samples, arguments, coordinates, control;
 
     KG_VECTOR(KgTerm) terms; // by KgExpr
-    KgIdSet term_index;
-    KgIds symbols;     // their expressions, by symbol id
-    KgMap taken_names; // for kg_fresh_name: the names of the first `names_noted` symbols
+    KgIds first_users;       // by KgExpr: the first expression whose newest operand it is
+    KgIdSet term_index;      // all the others
+    KgIds symbols;           // their expressions, by symbol id
+    KgMap taken_names;       // for kg_fresh_name: the names of the first `names_noted` symbols
     uint32_t names_noted;
     uint32_t node_count;
     KgWalk evaluation; // scratch space of kg_evaluate

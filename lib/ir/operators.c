@@ -76,12 +76,9 @@ static const char *operand_error(const KgKernel *kernel, const KgOperatorInfo *i
     return NULL;
 }
 
-const char *kg_type_error(const KgKernel *kernel, KgExpr expr) {
-    KgTerm term = kg_term(kernel, expr);
+__attribute__((noinline)) static const char *diagnose(const KgKernel *kernel, KgTerm term,
+                                                      KgType values) {
     const KgOperatorInfo *info = &kg_operators[term.op];
-    if (!info->arity)
-        return NULL;
-    KgType values = kg_type_of(kernel, term.operands[term.op == KG_SELECT]);
     for (unsigned i = 0; i < info->arity; i++) {
         KgType type = kg_type_of(kernel, term.operands[i]);
         const char *error = operand_error(kernel, info, info->roles[i], type, values);
@@ -100,4 +97,16 @@ const char *kg_type_error(const KgKernel *kernel, KgExpr expr) {
     if (term.depth > KG_MAX_NESTING)
         return kg_format(kernel->arena, "the expression nests more than %d deep", KG_MAX_NESTING);
     return NULL;
+}
+
+const char *kg_type_error(const KgKernel *kernel, KgExpr expr) {
+    KgTerm term = kg_term(kernel, expr);
+    const KgOperatorInfo *info = &kg_operators[term.op];
+    if (!info->arity)
+        return NULL;
+    KgType values = kg_type_of(kernel, term.operands[term.op == KG_SELECT]);
+    if (kg_is_infix(term.op) && kg_type_of(kernel, term.operands[1]) == values &&
+        kg_types[values].family & info->takes && term.depth <= KG_MAX_NESTING)
+        return NULL;
+    return diagnose(kernel, term, values);
 }

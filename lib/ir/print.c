@@ -6,7 +6,7 @@ typedef struct Printer {
     size_t indent;
 } Printer;
 
-static void put(const Printer *printer, const char *text) {
+static inline void put(const Printer *printer, const char *text) {
     kg_text_put(printer->out, text);
 }
 

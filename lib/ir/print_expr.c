@@ -25,6 +25,21 @@ static KgType operand_context(const KgKernel *kernel, const KgTerm *term, unsign
     return kg_type_of(kernel, term->operands[index]);
 }
 
+static void print_name(KgText *out, const KgKernel *kernel, KgExpr expr) {
+    const KgTerm *term = &kernel->terms.items[expr];
+    KgName name = kg_symbol(kernel, expr)->name;
+    kg_text_append(out, kg_name_text(kernel->context, name), kg_name_length(kernel->context, name));
+    if (term->op != KG_PART)
+        return;
+    kg_text_character(out, '[');
+    print(out, kernel, term->operands[1], KG_U32, 0);
+    if (term->operands[2]) {
+        kg_text_character(out, ':');
+        print(out, kernel, term->operands[2], KG_U32, 0);
+    }
+    kg_text_character(out, ']');
+}
+
 static bool is_bitwise(KgOperator op) {
     return op == KG_AND || op == KG_OR || op == KG_XOR || op == KG_MUL_HI || op == KG_BIT_SELECT;
 }
@@ -36,6 +51,8 @@ static void print_operand(KgText *out, const KgKernel *kernel, const KgTerm *ter
     if (is_bitwise(term->op) && kg_is_constant(kernel, operand, &bits) && bits >= UINT8_MAX &&
         (term->op == KG_MUL_HI || kg_integer_value(term->type, bits) > 0))
         kg_text_format(out, "0x%" PRIx64, bits);
+    else if (kg_is_name(kernel, operand))
+        print_name(out, kernel, operand);
     else
         print(out, kernel, operand, operand_context(kernel, term, index), level);
 }
@@ -76,21 +93,6 @@ static void print_chain(KgText *out, const KgKernel *kernel, KgExpr expr) {
         print_right_side(out, kernel, &terms[KG_POP(&links)]);
     if (scratch)
         kg_arena_destroy(scratch);
-}
-
-static void print_name(KgText *out, const KgKernel *kernel, KgExpr expr) {
-    const KgTerm *term = &kernel->terms.items[expr];
-    KgName name = kg_symbol(kernel, expr)->name;
-    kg_text_append(out, kg_name_text(kernel->context, name), kg_name_length(kernel->context, name));
-    if (term->op != KG_PART)
-        return;
-    kg_text_character(out, '[');
-    print(out, kernel, term->operands[1], KG_U32, 0);
-    if (term->operands[2]) {
-        kg_text_character(out, ':');
-        print(out, kernel, term->operands[2], KG_U32, 0);
-    }
-    kg_text_character(out, ']');
 }
 
 static void print_cast(KgText *out, const KgKernel *kernel, const KgTerm *term) {
@@ -154,7 +156,10 @@ static void print(KgText *out, const KgKernel *kernel, KgExpr expr, KgType conte
 }
 
 void kg_print_expr(KgText *out, const KgKernel *kernel, KgExpr expr, KgType context) {
-    print(out, kernel, expr, context, 0);
+    if (kg_is_name(kernel, expr))
+        print_name(out, kernel, expr);
+    else
+        print(out, kernel, expr, context, 0);
 }
 
 const char *kg_expr_text(const KgKernel *kernel, KgExpr expr) {

@@ -2,25 +2,34 @@
 
 #include "ir/kernel.h"
 
-const KgIds *kg_walk(KgWalk *walk, KgExpr root) {
-    KG_EXTEND(walk->arena, &walk->visits, (size_t)root + 1);
-    uint32_t *visits = walk->visits.items, now = walk->epoch + 1;
-    walk->order.count = 0;
-    if (root && visits[root] != now)
-        KG_PUSH(walk->arena, &walk->stack, root);
-    while (walk->stack.count) {
-        KgExpr expr = KG_LAST(&walk->stack);
-        const KgTerm *term = &walk->kernel->terms.items[expr];
-        unsigned arity = kg_operators[term->op].arity, i = 0;
-        while (i < arity && visits[term->operands[i]] == now)
-            i++;
-        if (i < arity) {
-            KG_PUSH(walk->arena, &walk->stack, term->operands[i]);
+// Lists the expression if its operands are listed, and otherwise returns the first that is not.
+static inline KgExpr finish(KgWalk *walk, KgExpr expr, uint32_t now) {
+    const KgTerm *terms = walk->kernel->terms.items, *term = &terms[expr];
+    uint32_t *visits = walk->visits.items;
+    for (unsigned i = 0, arity = kg_operators[term->op].arity; i < arity; i++) {
+        KgExpr operand = term->operands[i];
+        if (visits[operand] == now)
             continue;
-        }
-        visits[expr] = now;
-        walk->stack.count--;
-        KG_PUSH(walk->arena, &walk->order, expr);
+        if (terms[operand].op > KG_PART)
+            return operand;
+        visits[operand] = now;
+        KG_PUSH(walk->arena, &walk->order, operand);
+    }
+    visits[expr] = now;
+    KG_PUSH(walk->arena, &walk->order, expr);
+    return 0;
+}
+
+const KgIds *kg_walk(KgWalk *walk, KgExpr root) {
+    if (root >= walk->visits.count) // with some to spare, as roots tend to rise one by one
+        KG_EXTEND(walk->arena, &walk->visits, (size_t)root + 64);
+    uint32_t now = walk->epoch + 1;
+    walk->order.count = 0;
+    for (KgExpr expr = walk->visits.items[root] == now ? 0 : root; expr;) {
+        KgExpr operand = finish(walk, expr, now);
+        if (operand)
+            KG_PUSH(walk->arena, &walk->stack, expr);
+        expr = operand ? operand : walk->stack.count ? KG_POP(&walk->stack) : 0;
     }
     return &walk->order;
 }

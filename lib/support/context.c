@@ -43,8 +43,31 @@ _Noreturn void kg_context_exhausted(KgContext *context) {
     longjmp(*context->on_exhaustion, 1);
 }
 
-static uint64_t hash_name(const void *context, KgName name) {
-    return kg_hash_bytes(kg_name_text(context, name), kg_name_length(context, name));
+// Names that differ only in their last character, as numbered ones do, get neighbouring slots and
+// so share cache lines. After a collision they all move on by the same step, and stay neighbours.
+enum { PROBE_STEP = 17 };
+
+static inline uint64_t hash_name(const char *text, size_t length) {
+    return length ? kg_hash_bytes(text, length - 1) + (unsigned char)text[length - 1] : 0;
+}
+
+// A slot of the index holds a name, and bits of its hash above those that names need. Most
+// mismatches are then seen without a look at the text, which would miss the cache.
+static uint32_t tag_of(const KgContext *context, uint64_t hash) {
+    return (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32) & ~(context->name_capacity - 1);
+}
+
+static void grow_name_index(KgContext *context) {
+    kg_release(context->arena, context->name_index, context->name_capacity * sizeof(uint32_t));
+    context->name_capacity = context->name_capacity ? context->name_capacity * 2 : 512;
+    context->name_index = KG_NEW_ARRAY(context->arena, uint32_t, context->name_capacity);
+    for (KgName name = 1; name < context->name_ends.count; name++) {
+        uint64_t hash = hash_name(kg_name_text(context, name), kg_name_length(context, name));
+        uint32_t mask = context->name_capacity - 1, slot = hash & mask;
+        while (context->name_index[slot])
+            slot = (slot + PROBE_STEP) & mask;
+        context->name_index[slot] = tag_of(context, hash) | name;
+    }
 }
 
 static KgName add_name(KgContext *context, const char *text, size_t length) {
@@ -58,16 +81,19 @@ static KgName add_name(KgContext *context, const char *text, size_t length) {
 }
 
 KgName kg_intern(KgContext *context, const char *text, size_t length) {
-    KgIdSet *index = &context->name_index;
-    uint32_t *slot =
-        kg_id_set_first(context->arena, index, kg_hash_bytes(text, length), hash_name, context);
-    for (; *slot; slot = kg_id_set_next(index, slot))
-        if (kg_name_length(context, *slot) == length &&
-            memcmp(kg_name_text(context, *slot), text, length) == 0)
-            return *slot;
-    *slot = add_name(context, text, length);
-    index->count++;
-    return *slot;
+    if (context->name_ends.count >= context->name_capacity / 2)
+        grow_name_index(context);
+    uint64_t hash = hash_name(text, length);
+    uint32_t mask = context->name_capacity - 1, slot = hash & mask, tag = tag_of(context, hash);
+    for (; context->name_index[slot]; slot = (slot + PROBE_STEP) & mask) {
+        KgName name = context->name_index[slot] ^ tag;
+        if (name <= mask && kg_name_length(context, name) == length &&
+            memcmp(kg_name_text(context, name), text, length) == 0)
+            return name;
+    }
+    KgName name = add_name(context, text, length);
+    context->name_index[slot] = tag | name;
+    return name;
 }
 
 KgName kg_intern_string(KgContext *context, const char *text) {

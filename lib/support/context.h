@@ -22,7 +22,7 @@ struct KgContext {
     KgArena *arena; // lives as long as the context
     KG_VECTOR(char) name_bytes;
     KgIds name_ends;
-    KgIdSet name_index;
+    uint32_t *name_index, name_capacity;
     KG_VECTOR(KgSource *) sources;
     KG_VECTOR(KgDiagnostic) diagnostics; // not yet rendered
     uint32_t error_count;                // errors and faults, rendered or not

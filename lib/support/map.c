@@ -1,24 +1,10 @@
 #include "support/map.h"
 
-#include <string.h>
-
 struct KgMapEntry {
     uint64_t key;
     uint32_t value;
     bool used;
 };
-
-uint64_t kg_hash_bytes(const void *bytes, size_t size) {
-    const unsigned char *next = bytes;
-    uint64_t hash = size, word;
-    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
-        memcpy(&word, next, sizeof word);
-        hash = kg_hash_mix(hash, word);
-    }
-    for (word = 0; size; size--)
-        word = word << 8 | *next++;
-    return kg_hash_mix(kg_hash_mix(hash, word), 0);
-}
 
 static struct KgMapEntry *find_entry(const KgMap *map, uint64_t key) {
     size_t mask = map->capacity - 1, slot = kg_hash_mix(kg_hash_mix(0, key), 0) & mask;

@@ -2,6 +2,8 @@
 #ifndef KG_SUPPORT_MAP_H
 #define KG_SUPPORT_MAP_H
 
+#include <string.h>
+
 #include "support/arena.h"
 
 static inline uint64_t kg_hash_mix(uint64_t hash, uint64_t word) {
@@ -9,7 +11,18 @@ static inline uint64_t kg_hash_mix(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 32;
 }
 
-uint64_t kg_hash_bytes(const void *bytes, size_t size);
+static inline uint64_t kg_hash_bytes(const void *bytes, size_t size) {
+    const unsigned char *next = bytes, *end = next + size;
+    uint64_t hash = size;
+    uint32_t word = size ? (uint32_t)next[0] << 16 | (uint32_t)next[size / 2] << 8 | end[-1] : 0;
+    for (; end - next > 4; next += 4) {
+        memcpy(&word, next, 4);
+        hash = kg_hash_mix(hash, word);
+    }
+    if (size >= 4) // the last word may overlap the one before
+        memcpy(&word, end - 4, 4);
+    return kg_hash_mix(kg_hash_mix(hash, word), 0);
+}
 
 // From 64-bit keys to 32-bit values, where 0 means absent. A zeroed map is empty.
 typedef struct KgMap {

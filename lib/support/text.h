@@ -29,12 +29,12 @@ static inline void kg_text_append(KgText *text, const char *bytes, size_t size) 
     text->size += size;
 }
 
-static inline void kg_text_put(KgText *text, const char *string) {
-    kg_text_append(text, string, strlen(string));
-}
-
 static inline void kg_text_character(KgText *text, char character) {
     kg_text_append(text, &character, 1);
+}
+
+static inline void kg_text_put(KgText *text, const char *string) {
+    kg_text_append(text, string, strlen(string));
 }
 
 void kg_text_spaces(KgText *text, size_t count);

@@ -49,7 +49,7 @@ static bool verify_destination(Verifier *verifier, const KgNode *node) {
     if (symbol->count > KG_MAX_REGISTER_COUNT)
         return kg_refuse(verifier, node, "a register has at most %d elements",
                          KG_MAX_REGISTER_COUNT);
-    return kg_verify_part(verifier, node, node->result);
+    return node->result == symbol->expr || kg_verify_part(verifier, node, node->result);
 }
 
 static bool verify_result(Verifier *verifier, const KgNode *node) {

@@ -56,8 +56,9 @@ static bool verify_leaf(Verifier *verifier, const KgNode *node, const KgField *f
                          field->key, name_of(verifier, leaf));
     if (!verify_defined(verifier, node, leaf))
         return false;
-    return symbol->kind == KG_DIMENSION ? verify_given(verifier, node, leaf)
-                                        : kg_verify_part(verifier, node, leaf);
+    if (symbol->kind == KG_DIMENSION)
+        return verify_given(verifier, node, leaf);
+    return leaf == symbol->expr || kg_verify_part(verifier, node, leaf);
 }
 
 static bool verify_expr(Verifier *verifier, const KgNode *node, const KgField *field, KgExpr root) {
@@ -65,11 +66,12 @@ static bool verify_expr(Verifier *verifier, const KgNode *node, const KgField *f
     uint32_t count = kg_element_count(kernel, root);
     const KgIds *order = kg_walk_afresh(&verifier->walk, root);
     KG_FOR_EACH (const KgExpr, expr, order) {
-        const char *error = kg_type_error(kernel, *expr);
-        if (error)
-            return kg_refuse(verifier, node, "%s", error);
-        if (!kg_is_name(kernel, *expr))
+        if (!kg_is_name(kernel, *expr)) {
+            const char *error = kg_type_error(kernel, *expr);
+            if (error)
+                return kg_refuse(verifier, node, "%s", error);
             continue;
+        }
         if (!verify_leaf(verifier, node, field, *expr))
             return false;
         if (kg_has(kernel, *expr, KG_HAS_ELEMENTS) && kg_element_count(kernel, *expr) != count)
