@@ -9,9 +9,10 @@ KgArguments *kg_arguments_create(KgArena *arena, const KgKernel *kernel) {
     for (uint32_t i = 0; i < count; i++) {
         const KgSymbol *symbol = kg_symbol(kernel, kernel->parameters.items[i]->result);
         const char *name = kg_name_text(kernel->context, symbol->name);
-        arguments->items[i] = (KgCommandArgument){.name = kg_copy_string(arena, name, strlen(name)) + 1,
-                                                  .type = symbol->type,
-                                                  .pointee = symbol->pointee};
+        arguments->items[i] =
+            (KgCommandArgument){.name = kg_copy_string(arena, name, strlen(name)) + 1,
+                                .type = symbol->type,
+                                .pointee = symbol->pointee};
     }
     return arguments;
 }

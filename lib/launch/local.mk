@@ -4,6 +4,8 @@ libkgir_la_SOURCES += \
 	lib/launch/compare.c \
 	lib/launch/dispatch.c lib/launch/dispatch.h \
 	lib/launch/fill.c \
+	lib/launch/header.c lib/launch/header.h \
+	lib/launch/host_code.c lib/launch/host_code.h \
 	lib/launch/launch.c lib/launch/launch.h \
 	lib/launch/layout.c lib/launch/layout.h \
 	lib/launch/npy.c \
