@@ -64,8 +64,7 @@ static bool make_plan(Plan *plan, const KgChipRun *run, KgModule *module, uint32
 static const KgSource *compile(const KgChipRun *run, KgModule *module) {
     KgContext *context = module->context;
     KgText text = {.arena = context->arena};
-    kg_error(context, 0, "kg-run cannot compile yet; give --asm");
-    if (context->error_count)
+    if (!kg_compile_module(&text, module, run->chip, run->level, NULL))
         return NULL;
     const char *name =
         kg_format(context->arena, "<kg-llc -mcpu=%s -O%u>", run->chip->name, run->level);
