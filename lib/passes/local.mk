@@ -23,4 +23,16 @@ libkgir_la_SOURCES += \
 	lib/passes/table.c \
 	lib/passes/unroll.c
 
+check_PROGRAMS += test/passes/suite
+UNIT_TESTS += test/passes/suite
+test_passes_suite_SOURCES = \
+	test/passes/division_test.c \
+	test/passes/expression_test.c \
+	test/passes/fixture.c test/passes/fixture.h \
+	test/passes/manager_test.c \
+	test/passes/pitfall_test.c \
+	test/passes/size_test.c \
+	test/passes/values.c test/passes/values.h
+test_passes_suite_LDADD = $(TEST_LIBS)
+
 include lib/passes/memory.mk
