@@ -22,12 +22,15 @@ typedef struct Reciprocal {
     unsigned shift;
 } Reciprocal;
 
-// The smallest shift, from `shift` up, at which rounding 1/d up cannot carry any value up to
-// `limit` past a multiple of d. The divisor is below 2^63 and no power of two.
-static Reciprocal find_reciprocal(uint64_t divisor, uint64_t limit, unsigned shift) {
+// The smallest shift, from `shift` up, at which rounding 1/d up cannot carry any value in the range
+// past a multiple of d. The divisor is below 2^63 and no power of two.
+static Reciprocal find_reciprocal(uint64_t divisor, KgFacts range, unsigned shift) {
+    uint64_t above = range.high > 0 ? (uint64_t)range.high : 0;
+    uint64_t below = range.low < 0 ? (uint64_t)-range.low : 0;
     for (;; shift++) {
         KgUnsigned128 power = (KgUnsigned128)1 << shift, multiplier = power / divisor + 1;
-        if ((multiplier * divisor - power) * limit < power)
+        KgUnsigned128 excess = multiplier * divisor - power;
+        if (excess * above < power && excess * below <= power)
             return (Reciprocal){multiplier, shift};
     }
 }
@@ -45,23 +48,25 @@ static bool may_repeat(const Division *division) {
     return false;
 }
 
-// For an unsigned type, a dividend up to `limit`, and a divisor that is no power of two.
-static KgExpr divide_unsigned(Division division, uint64_t limit, uint64_t divisor) {
+// For an unsigned type, and a divisor that is no power of two.
+static KgExpr divide_unsigned(Division division, uint64_t divisor) {
+    uint64_t limit = (uint64_t)division.range.high;
     KgAlgebra *algebra = division.algebra;
     KgExpr x = division.x;
     if (divisor > limit / 2)
         return kg_build_conversion(algebra, division.type,
                                    kg_build_with(algebra, KG_GREATER_EQUAL, x, divisor));
     uint64_t mask = kg_type_mask(division.type);
-    Reciprocal low = find_reciprocal(divisor, limit, 0);
+    Reciprocal low = find_reciprocal(divisor, division.range, 0);
     if (low.multiplier <= mask / limit)
         return shift_right(
             algebra, kg_build_with(algebra, KG_MULTIPLY, x, (uint64_t)low.multiplier), low.shift);
-    Reciprocal high = find_reciprocal(divisor, limit, division.width);
+    Reciprocal high = find_reciprocal(divisor, division.range, division.width);
     unsigned twos = kg_trailing_zeros(divisor), shift = high.shift - division.width;
     if (high.multiplier > mask && twos) {
         division.x = shift_right(algebra, x, twos);
-        return divide_unsigned(division, limit >> twos, divisor >> twos);
+        division.range = kg_range_facts(0, limit >> twos);
+        return divide_unsigned(division, divisor >> twos);
     }
     KgExpr top = kg_build_with(algebra, KG_MUL_HI, x, (uint64_t)high.multiplier);
     if (high.multiplier <= mask)
@@ -78,7 +83,7 @@ static KgExpr divide_not_negative(Division division, uint64_t divisor) {
     KgType type = division.type;
     division.type = kg_type_with(KG_UNSIGNED, division.width);
     division.x = kg_build_conversion(algebra, division.type, division.x);
-    KgExpr quotient = divide_unsigned(division, (uint64_t)division.range.high, divisor);
+    KgExpr quotient = divide_unsigned(division, divisor);
     return quotient ? kg_build_conversion(algebra, type, quotient) : 0;
 }
 
@@ -93,9 +98,7 @@ static KgExpr divide_by_power(const Division *division, unsigned log) {
 static KgExpr divide_signed(const Division *division, uint64_t magnitude, bool negative) {
     KgAlgebra *algebra = division->algebra;
     KgExpr x = division->x;
-    uint64_t limit = kg_max((uint64_t)-division->range.low,
-                            division->range.high > 0 ? (uint64_t)division->range.high : 0);
-    Reciprocal reciprocal = find_reciprocal(magnitude, limit, division->width);
+    Reciprocal reciprocal = find_reciprocal(magnitude, division->range, division->width);
     KgExpr top = kg_build_with(algebra, KG_MUL_HI, x, (uint64_t)reciprocal.multiplier);
     if (reciprocal.multiplier >> (division->width - 1)) // it was read as negative
         top = kg_build(algebra, KG_ADD, top, x);
