@@ -7,9 +7,11 @@
 typedef struct KgRegisterFile {
     const char *name;      // in the plural, for messages; NULL after the last file
     uint32_t first, limit; // the units to hand out; fixed values may lie outside them
+    uint32_t granule;      // units are paid for in multiples of this, so the rest of one are free
 } KgRegisterFile;
 
-// Values of one instruction that must lie in consecutive registers of one file.
+// Values of one instruction that must lie in consecutive registers of one file: that of the first
+// which is no constant. Tuples do not overlap. Alignments, like sizes, are powers of two.
 typedef struct KgTuple {
     uint32_t first, count; // in the instruction's `values`: all results or all operands
     uint32_t alignment;    // in units
@@ -29,10 +31,14 @@ typedef struct KgConstraints {
     // (an index into the operands) on, which are copied first if they live on or are constants.
     uint32_t tied_operand, tied_count;
     bool early_clobber; // results share no register with an operand that they are not tied to
+    // A wish, granted where it costs no register: that this many following instructions write no
+    // register of an operand, because they would have to wait for it to be read.
+    uint8_t linger;
 } KgConstraints;
 
 typedef struct KgRegisterModel {
     KgRegisterFile files[KG_MAX_REGISTER_FILES + 1];
+    // Not asked about markers and copies.
     void (*constrain)(const KgMachine *machine, const KgInstruction *instruction,
                       KgConstraints *constraints);
 } KgRegisterModel;
@@ -43,6 +49,9 @@ typedef struct KgRegisterModel {
 // may stand anywhere, even between a marker and what computes its condition, so its instructions
 // must change no other state. Then checks the result. Returns false with `machine->shortage` set
 // if the values do not fit, or after reporting what the checker found.
+//
+// `used` ignores fixed values beyond a file's limit. A swap is within one file and size, and each
+// of its results lies in the register of the operand with the same index.
 bool kg_allocate_registers(KgMachine *machine, const KgRegisterModel *model);
 
 #endif
