@@ -100,9 +100,9 @@ static void write_symbol(Checker *checker, KgValue value, KgValue symbol) {
     uint32_t first = unit_of(checker, info);
     const KgRegisterFile *file = &checker->model->files[info->file];
     const KgValueInfo *meant = kg_value(checker->original, symbol);
-    bool is_fixed = (value < checker->original->values.count &&
-                     kg_value(checker->original, value)->fixed) ||
-                    (meant->fixed && same_register(meant, info));
+    bool is_fixed =
+        (value < checker->original->values.count && kg_value(checker->original, value)->fixed) ||
+        (meant->fixed && same_register(meant, info));
     uint32_t end = info->physical + info->size;
     require(checker, is_fixed || (info->physical >= file->first && end <= file->limit),
             "a result lies outside its file");

@@ -6,7 +6,7 @@
 enum {
     FIXED_MODULUS = 1 << 16,
     HEAVY_WEIGHT = 64, // from which a conflict is worth remembering
-    EVEN_SLACK = 16,   // steps by which the lives of an even tuple's values may differ
+    BRIEF = 16,        // steps for which a value may hold a tuple's place without harm
 };
 
 // The guest's root would lie at `position` in the host.
@@ -135,8 +135,8 @@ static void try_merge(Plan *plan, KgMap *conflicts, Bond wish) {
     if (merge.host == merge.guest || !shapes_agree(plan, merge))
         return;
     bool heavy = plan->bundles[merge.guest].weight >= HEAVY_WEIGHT;
-    uint64_t key = kg_hash_mix(kg_hash_mix(0, kg_map_pair(merge.host, merge.guest)),
-                               (uint32_t)merge.position);
+    uint64_t key =
+        kg_hash_mix(kg_hash_mix(0, kg_map_pair(merge.host, merge.guest)), (uint32_t)merge.position);
     if (heavy && kg_map_get(conflicts, key))
         return;
     if (!lanes_conflict(plan, merge))
@@ -145,41 +145,50 @@ static void try_merge(Plan *plan, KgMap *conflicts, Bond wish) {
         kg_map_put(plan->arena, conflicts, key, 1);
 }
 
-// Whether the values that a step copies into or out of a tuple are born and die together. If not,
-// those that are live pin down a place for the whole tuple.
-static bool is_even(const Plan *plan, const Step *step) {
-    uint32_t first_start = UINT32_MAX, last_start = 0, first_end = UINT32_MAX, last_end = 0;
-    for (uint32_t i = 0; i < step->result_count; i++) {
-        uint32_t node = step->kind == STEP_GATHER ? step->operands[i] : step->first_result + i;
-        const Range *range = plan->nodes.items[node].ranges;
-        first_start = (uint32_t)kg_min(first_start, range->start);
-        last_start = (uint32_t)kg_max(last_start, range->start);
-        while (range->right)
-            range = range->right;
-        first_end = (uint32_t)kg_min(first_end, range->end);
-        last_end = (uint32_t)kg_max(last_end, range->end);
-    }
-    return kg_max(last_start - first_start, last_end - first_end) <=
-           EVEN_SLACK + step->result_count;
+// From the first start to the last end of what a step copies into or out of a tuple.
+static Range life_of(const Plan *plan, const Step *step, uint32_t index) {
+    uint32_t node = step->kind == STEP_GATHER ? step->operands[index] : step->first_result + index;
+    const Range *first = plan->nodes.items[node].ranges, *last = first;
+    while (last->right)
+        last = last->right;
+    return (Range){.start = first->start, .end = last->end};
 }
 
-static bool should_coalesce(const Plan *plan, const Step *step) {
-    if (step->kind == STEP_INSTRUCTION || step->kind == STEP_TRANSFER)
-        return false;
+// Whether a tuple's values are born and die together. If not, those that are live pin down a place
+// for all of it.
+static bool is_even(const Plan *plan, const Step *step) {
+    Range earliest = life_of(plan, step, 0), latest = earliest;
+    for (uint32_t i = 1; i < step->result_count; i++) {
+        Range life = life_of(plan, step, i);
+        earliest.start = (uint32_t)kg_min(earliest.start, life.start);
+        earliest.end = (uint32_t)kg_min(earliest.end, life.end);
+        latest.start = (uint32_t)kg_max(latest.start, life.start);
+        latest.end = (uint32_t)kg_max(latest.end, life.end);
+    }
+    return kg_max(latest.start - earliest.start, latest.end - earliest.end) <=
+           BRIEF + step->result_count;
+}
+
+// Lists those of a step's copies that the file's level of splitting lets vanish.
+static void list_wishes(const Plan *plan, const Step *step, Bonds *wishes) {
     Splitting splitting = plan->splitting[plan->nodes.items[step->first_result].file];
-    if (step->kind == STEP_MOVE)
-        return splitting != SPLIT_EVERYTHING;
-    return splitting == SPLIT_NOTHING || (splitting == SPLIT_UNEVEN_TUPLES && is_even(plan, step));
+    if (splitting == SPLIT_EVERYTHING)
+        return;
+    bool all = step->kind == STEP_MOVE || splitting == SPLIT_NOTHING ||
+               (splitting == SPLIT_UNEVEN_TUPLES && is_even(plan, step));
+    for (uint32_t i = 0; i < step->result_count; i++) {
+        Range life = all ? (Range){0} : life_of(plan, step, i);
+        if (life.end - life.start <= BRIEF)
+            KG_PUSH(plan->arena, wishes, (Bond){step->first_result + i, step->operands[i], 0});
+    }
 }
 
 void kg_allocator_coalesce(Plan *plan) {
-    KG_VECTOR(KgIds) by_depth = {0};
-    for (uint32_t time = 0; time < plan->steps.count; time++) {
-        const Step *step = &plan->steps.items[time];
-        if (!should_coalesce(plan, step))
-            continue;
+    KG_VECTOR(Bonds) by_depth = {0};
+    KG_FOR_EACH (const Step, step, &plan->steps) {
         KG_EXTEND(plan->arena, &by_depth, step->loop_depth + 1U);
-        KG_PUSH(plan->arena, &by_depth.items[step->loop_depth], time);
+        if (step->kind != STEP_INSTRUCTION && step->kind != STEP_TRANSFER)
+            list_wishes(plan, step, &by_depth.items[step->loop_depth]);
     }
     create_bundles(plan);
     KG_FOR_EACH (const Bond, bond, &plan->bonds) {
@@ -188,11 +197,7 @@ void kg_allocator_coalesce(Plan *plan) {
             perform(plan, merge);
     }
     KgMap conflicts = {0};
-    for (uint32_t depth = by_depth.count; depth--;) {
-        KG_FOR_EACH (const uint32_t, time, &by_depth.items[depth]) {
-            const Step *step = &plan->steps.items[*time];
-            for (uint32_t i = 0; i < step->result_count; i++)
-                try_merge(plan, &conflicts, (Bond){step->first_result + i, step->operands[i], 0});
-        }
-    }
+    for (uint32_t depth = by_depth.count; depth--;)
+        KG_FOR_EACH (const Bond, wish, &by_depth.items[depth])
+            try_merge(plan, &conflicts, *wish);
 }

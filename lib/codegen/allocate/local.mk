@@ -10,3 +10,12 @@ libkgir_la_SOURCES += \
 	lib/codegen/allocate/ranges.c lib/codegen/allocate/ranges.h \
 	lib/codegen/allocate/rewrite.c \
 	lib/codegen/allocate/share.c
+
+check_PROGRAMS += test/codegen/allocate_suite
+UNIT_TESTS += test/codegen/allocate_suite
+test_codegen_allocate_suite_SOURCES = \
+	test/codegen/allocate_checker_test.c \
+	test/codegen/allocate_random_test.c \
+	test/codegen/allocate_target.c test/codegen/allocate_target.h \
+	test/codegen/allocate_test.c
+test_codegen_allocate_suite_LDADD = $(TEST_LIBS)

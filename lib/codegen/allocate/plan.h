@@ -16,7 +16,7 @@
 typedef enum Splitting {
     SPLIT_NOTHING,
     SPLIT_UNEVEN_TUPLES, // whose values live for very different times; and none is built ahead
-    SPLIT_TUPLES,
+    SPLIT_TUPLES,        // but for values that live only briefly
     SPLIT_EVERYTHING,
 } Splitting;
 
@@ -56,6 +56,8 @@ typedef struct Bond {
     uint32_t node, anchor, offset;
 } Bond;
 
+typedef KG_VECTOR(Bond) Bonds;
+
 // Nodes at fixed distances from each other, as a tree whose root describes the whole. Positions
 // count units from the root's node.
 typedef struct Bundle {
@@ -78,7 +80,7 @@ typedef struct Plan {
 
     KG_VECTOR(Node) nodes;
     KG_VECTOR(Step) steps;
-    KG_VECTOR(Bond) bonds;
+    Bonds bonds;
     uint32_t *step_at; // by place
     Bundle *bundles;   // by node
 

@@ -85,7 +85,8 @@ static void emit_cycle(Rewriting *rewriting, uint32_t first) {
         swap->values[3] = rewriting->names[source];
         swap->values[0] = rewriting->names[node] =
             create_name(rewriting, swap, swap->values[3], &rewriting->nodes[node]);
-        swap->values[1] = carried = create_name(rewriting, swap, carried, &rewriting->nodes[source]);
+        swap->values[1] = carried =
+            create_name(rewriting, swap, carried, &rewriting->nodes[source]);
         *traffic_at(rewriting, node) = (Traffic){0};
         node = traffic_at(rewriting, source)->writer;
     }
@@ -97,7 +98,7 @@ static void emit_cycle(Rewriting *rewriting, uint32_t first) {
 // else the first does.
 static void emit_parallel_copy(Rewriting *rewriting, uint32_t first, uint32_t end) {
     KgValue *names = rewriting->names;
-    KG_VECTOR(Bond) twins = {0};
+    Bonds twins = {0};
     for (uint32_t node = first; node < end; node++)
         if (names[node])
             traffic_at(rewriting, node)->writer = node;
