@@ -172,13 +172,14 @@ static bool is_even(const Plan *plan, const Step *step) {
 // Lists those of a step's copies that the file's level of splitting lets vanish.
 static void list_wishes(const Plan *plan, const Step *step, Bonds *wishes) {
     Splitting splitting = plan->splitting[plan->nodes.items[step->first_result].file];
-    if (splitting == SPLIT_EVERYTHING)
+    if (splitting == SPLIT_EVERYTHING && step->kind == STEP_MOVE)
         return;
+    uint32_t brief = splitting == SPLIT_UNEVEN_TUPLES ? BRIEF : 1;
     bool all = step->kind == STEP_MOVE || splitting == SPLIT_NOTHING ||
                (splitting == SPLIT_UNEVEN_TUPLES && is_even(plan, step));
     for (uint32_t i = 0; i < step->result_count; i++) {
         Range life = all ? (Range){0} : life_of(plan, step, i);
-        if (life.end - life.start <= BRIEF)
+        if (life.end - life.start <= brief)
             KG_PUSH(plan->arena, wishes, (Bond){step->first_result + i, step->operands[i], 0});
     }
 }

@@ -16,7 +16,7 @@
 typedef enum Splitting {
     SPLIT_NOTHING,
     SPLIT_UNEVEN_TUPLES, // whose values live for very different times; and none is built ahead
-    SPLIT_TUPLES,        // but for values that live only briefly
+    SPLIT_TUPLES,
     SPLIT_EVERYTHING,
 } Splitting;
 
