@@ -95,6 +95,10 @@ KgValue kg_gfx_derive(Selector *selector, Opcode opcode, const KgValue *sources)
 KgValue kg_gfx_to_file(Selector *selector, KgValue value, File file) {
     if (is_in(selector->machine, value, file))
         return value;
+    const KgInstruction *moved = kg_defined_by(selector->machine, value, KG_M_COPY);
+    if (moved && is_in(selector->machine, moved->values[1], file) &&
+        selector->place - selector->births.items[value] <= REACH)
+        return moved->values[1];
     return DERIVE(selector, file == VECTOR ? V_MOV_B32 : S_MOV_B32, value);
 }
 

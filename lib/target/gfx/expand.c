@@ -7,6 +7,7 @@ enum {
     DEBUG_TRAP = 2,              // the id of llvm.trap in the HSA trap handler's ABI
     RAW_BUFFER_FORMAT = 0x20000, // the last dword of a descriptor: 32-bit data, no swizzle
     MAX_MASKED_RUN = 32,
+    LOGIC_DEPTH = 3,
 };
 
 static KgValue pair_at(Expander *expander, unsigned physical) {
@@ -25,9 +26,8 @@ static KgInstruction *create(Expander *expander, Opcode opcode, const KgValue *v
 }
 
 static void append(Expander *expander, KgInstruction *instruction) {
-    if (instruction->opcode == LABEL ||
-        (row_of(instruction)->unit == SALU && !has_trait(instruction, KEEPS_SCC)))
-        expander->tested = NULL;
+    if (instruction->opcode == LABEL || writes_scc(instruction))
+        expander->scc_setter = instruction->opcode == LABEL ? NULL : instruction;
     KG_PUSH(expander->arena, &expander->out, instruction);
 }
 
@@ -82,17 +82,48 @@ static void put_masked(Expander *expander, KgInstruction *access, KgValue mask) 
     append(expander, access);
 }
 
+// What a mask has in the lanes that were not launched.
+typedef enum Idle { UNKNOWN, ZEROS, LIKE_THE_REST } Idle;
+
+static Idle idle_lanes(const KgMachine *machine, KgValue mask, unsigned depth) {
+    const KgInstruction *maker = kg_value(machine, mask)->definition;
+    if (!maker || maker->opcode == SELECT_MASK)
+        return LIKE_THE_REST;
+    if (has_trait(maker, COMPARES))
+        return ZEROS;
+    if (!depth || maker->opcode < S_AND_B64 || maker->opcode > S_XNOR_B64)
+        return UNKNOWN;
+    Idle a = idle_lanes(machine, maker->values[1], depth - 1);
+    Idle b = idle_lanes(machine, maker->values[2], depth - 1);
+    if ((maker->opcode == S_AND_B64 && (a == ZEROS || b == ZEROS)) ||
+        (maker->opcode == S_ANDN2_B64 && a == ZEROS))
+        return ZEROS;
+    return a == b && (a == LIKE_THE_REST || maker->opcode <= S_XOR_B64) ? a : UNKNOWN;
+}
+
+// Whether SCC is still as this test would set it. Logic on masks says if its result has any bit.
+static bool is_in_scc(const Expander *expander, const KgInstruction *holder) {
+    const KgInstruction *setter = expander->scc_setter;
+    const KgValue *test = kg_operands(holder);
+    if (!setter)
+        return false;
+    if (row_of(setter)->unit == SALU)
+        return holder->immediate == S_AND_B64 &&
+               kg_value(expander->machine, test[0])->definition == setter &&
+               idle_lanes(expander->machine, test[0], LOGIC_DEPTH) != UNKNOWN;
+    return setter->immediate == holder->immediate && kg_operands(setter)[0] == test[0] &&
+           kg_operands(setter)[1] == test[1];
+}
+
 static void set_scc(Expander *expander, const KgInstruction *holder) {
     const KgValue *test = kg_operands(holder);
-    const KgInstruction *known = expander->tested;
-    if (known && known->immediate == holder->immediate &&
-        memcmp(kg_operands(known), test, 2 * sizeof *test) == 0)
+    if (is_in_scc(expander, holder))
         return;
     if (holder->immediate == S_AND_B64)
         PUT(expander, S_AND_B64, pair_at(expander, VCC), pair_at(expander, EXEC), test[0]);
     else
         PUT(expander, holder->immediate, test[0], test[1]);
-    expander->tested = holder;
+    expander->scc_setter = holder;
 }
 
 static void branch_if(Expander *expander, const KgInstruction *holder, bool truth, uint32_t label) {

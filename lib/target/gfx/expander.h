@@ -13,7 +13,7 @@ typedef struct Expander {
     KgMap registers;       // those values
     KgIds labels;          // that the open markers have yet to place, or to go back to
 
-    const KgInstruction *tested; // the instruction whose test is in SCC, or NULL
+    const KgInstruction *scc_setter; // what last set SCC, or holds the test that did; or NULL
     // While EXEC is narrowed and VCC has its old value: by which mask, and from where in `out`.
     KgValue mask;
     uint32_t masked_from;

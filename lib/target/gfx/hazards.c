@@ -1,5 +1,6 @@
 // Wait states: some pairs of instructions need others between them, which the hardware does not
-// check. Where there are too few, s_nop makes up the rest.
+// check. Where there are too few, independent arithmetic from just after moves up, or else s_nop
+// makes up the rest.
 //
 // It needs expanded code with its waits. The history holds the instructions that a rule may still
 // apply to, and an age counts the wait states since.
@@ -59,7 +60,7 @@ static const Rule rules[] = {
 };
 // clang-format on
 
-enum { LONGEST_NOP = 16, LONGEST_CLAUSE = 64 };
+enum { LONGEST_NOP = 16, LONGEST_CLAUSE = 64, FILLER_REACH = 12 };
 
 static unsigned kind_of(const KgMachine *machine, const KgInstruction *instruction) {
     const OpcodeRow *row = row_of(instruction);
@@ -191,6 +192,42 @@ static bool must_end_clause(const Flow *flow, const KgInstruction *next) {
     return loads && clashes;
 }
 
+static bool writes_what_is_touched(const KgMachine *machine, const KgInstruction *writer,
+                                   const KgInstruction *other) {
+    for (uint32_t i = 0; i < writer->result_count; i++)
+        if (overlaps_any(machine, writer->values[i], other->values, value_count(other)))
+            return true;
+    return writes_scc(writer) && (writes_scc(other) || has_trait(other, READS_SCC));
+}
+
+// Nothing passes a label, a branch, a wait or a change of EXEC.
+static bool can_be_passed(const KgMachine *machine, const KgInstruction *instruction) {
+    Unit unit = row_of(instruction)->unit;
+    return unit != PSEUDO && unit != CONTROL && instruction->opcode != S_AND_SAVEEXEC_B64 &&
+           !(instruction->opcode == S_MOV_B64 &&
+             kg_value(machine, instruction->values[0])->physical == EXEC);
+}
+
+// Brings to `place` some later arithmetic that can run there at once, to do a nop's job.
+static bool advance_filler(Flow *flow, uint32_t place) {
+    const KgMachine *machine = flow->machine;
+    KgInstruction **code = machine->code.items + place;
+    for (uint32_t ahead = 1; ahead <= FILLER_REACH && can_be_passed(machine, code[ahead]);
+         ahead++) {
+        KgInstruction *filler = code[ahead];
+        bool fits = row_of(filler)->unit == SALU || row_of(filler)->unit == VALU;
+        for (uint32_t i = 0; fits && i < ahead; i++)
+            fits = !writes_what_is_touched(machine, filler, code[i]) &&
+                   !writes_what_is_touched(machine, code[i], filler);
+        if (fits && !missing_states(flow, filler, kind_of(machine, filler))) {
+            memmove(code + 1, code, ahead * sizeof filler);
+            code[0] = filler;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void pass_time(History *history, uint32_t states) {
     uint32_t kept = 0;
     KG_FOR_EACH (Recent, recent, history) {
@@ -206,6 +243,11 @@ static void step(Flow *flow, uint32_t place) {
     KgInstruction *next = machine->code.items[place];
     unsigned kind = kind_of(machine, next);
     uint32_t missing = kg_max(missing_states(flow, next, kind), must_end_clause(flow, next));
+    if (missing && machine->level && advance_filler(flow, place)) {
+        next = machine->code.items[place];
+        kind = kind_of(machine, next);
+        missing = 0;
+    }
     pass_time(&flow->history, missing + (next->opcode != LABEL));
     for (uint32_t states; missing; missing -= states) {
         states = kg_min(missing, LONGEST_NOP);

@@ -30,7 +30,8 @@ typedef enum Trait {
     NEEDS_VCC = 1 << 9,
     BUFFER = 1 << 10,
     TWO_OFFSETS = 1 << 11,
-    UNCOUNTED = 1 << 12, // no wait relies on it to advance its counter
+    READS_SCC = 1 << 12,
+    UNCOUNTED = 1 << 13, // no wait relies on it to advance its counter
 } Trait;
 
 // `results` and `operands` have a letter for each operand of the assembly; a capital is 64 bits.
@@ -55,6 +56,10 @@ static inline const OpcodeRow *row_of(const KgInstruction *instruction) {
 
 static inline bool has_trait(const KgInstruction *instruction, unsigned traits) {
     return row_of(instruction)->traits & traits;
+}
+
+static inline bool writes_scc(const KgInstruction *instruction) {
+    return row_of(instruction)->unit == SALU && !has_trait(instruction, KEEPS_SCC);
 }
 
 typedef enum File { SCALAR, VECTOR } File;

@@ -24,7 +24,7 @@ const KgInstruction *kg_gfx_foldable(const Selector *selector, KgValue input, un
 
 static bool ends_in_vector(const Selector *selector, const KgInstruction *input) {
     if (input->opcode >= KG_M_FLOAT_ADD && input->opcode <= KG_M_CONVERT)
-        return true;
+        return kg_is_float(input->type);
     if (input->opcode == KG_M_LOAD)
         return !(input->flags & KG_ACCESS_READ_ONLY);
     for (uint32_t i = 0; i < input->operand_count; i++)
@@ -184,13 +184,33 @@ static bool select_instruction(Selector *selector, const KgInstruction *input) {
     return true;
 }
 
+static void select_postponed(Selector *selector, const KgInstruction *input) {
+    if (input && !selector->selected[input->values[0]])
+        select_instruction(selector, input);
+}
+
+// Unpacking waits for its first use, or the next marker: the wait for the load can then come
+// later too, and meanwhile one register holds several values. Returns whether `input` waits.
+static bool postpone(Selector *selector, KgInstruction *input) {
+    for (uint32_t i = 0; selector->postponed.count && i < input->operand_count; i++)
+        select_postponed(selector,
+                         kg_defined_by(selector->machine, kg_operands(input)[i], KG_M_EXTRACT));
+    while (kg_is_marker(input) && selector->postponed.count)
+        select_postponed(selector, KG_POP(&selector->postponed));
+    if (input->opcode == KG_M_EXTRACT)
+        KG_PUSH(selector->arena, &selector->postponed, input);
+    return input->opcode == KG_M_EXTRACT;
+}
+
 static bool select_all(Selector *selector, const uint32_t *partners) {
     KgMachine *machine = selector->machine;
     KgIds outer_regions = {0};
     for (uint32_t place = 0; place < machine->code.count; place++) {
-        const KgInstruction *input = machine->code.items[place];
+        KgInstruction *input = machine->code.items[place];
         selector->place = place + 1;
         selector->location = input->location;
+        if (postpone(selector, input))
+            continue;
         if (kg_is_marker(input)) {
             select_marker(selector, input,
                           input->result_count ? input : machine->code.items[partners[place]],

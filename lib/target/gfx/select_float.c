@@ -213,6 +213,14 @@ static Operand select_arithmetic(Selector *selector, const KgInstruction *input)
     return kg_gfx_emit(selector, opcodes[width][input->opcode - KG_M_FLOAT_ADD], sources);
 }
 
+// A uniform integer goes back to the scalar unit, and takes what is computed from it along.
+static Operand convert(Selector *selector, const KgInstruction *input, Operand x) {
+    Operand result = EMIT(selector, conversions[input->type][input->variant], x);
+    return kg_is_integer(input->type) && kg_is_uniform(selector->machine, input->values[0])
+               ? kg_gfx_to_registers(selector, result, SCALAR)
+               : result;
+}
+
 Operand kg_gfx_select_float(Selector *selector, const KgInstruction *input) {
     KgType from = input->opcode == KG_M_CONVERT ? input->variant : input->type;
     Operand first = kg_gfx_typed_source(selector, input, from, 0);
@@ -230,7 +238,7 @@ Operand kg_gfx_select_float(Selector *selector, const KgInstruction *input) {
     case KG_M_FLOAT_RECIPROCAL:
         return EMIT(selector, V_RCP_F32, first);
     case KG_M_CONVERT:
-        return EMIT(selector, conversions[input->type][from], first);
+        return convert(selector, input, first);
     default:
         return select_arithmetic(selector, input);
     }

@@ -43,6 +43,9 @@ static const struct Fusion {
 // The largest count of the scalar shift-and-add, and of the 64-bit vector one.
 enum { MAX_FUSED_SHIFT = 4 };
 
+// How many places apart the halves of a product are looked for.
+enum { HALVES_REACH = 4 };
+
 static Operand binary(Selector *selector, KgOpcode opcode, bool is_signed, Operand a, Operand b) {
     const Forms *form = &forms[opcode];
     if (!has_vector(selector, a) && !has_vector(selector, b))
@@ -181,6 +184,54 @@ static KgValue select_insert(Selector *selector, const KgInstruction *input) {
     return OP(selector, V_PERM_B32, field, base, number(selector, pattern));
 }
 
+static bool same_two(const KgValue *a, const KgValue *b) {
+    return a[0] == b[0] && a[1] == b[1];
+}
+
+// The whole product of which `high` is a half, plus 64 bits.
+static Operand multiply_add(Selector *selector, const KgInstruction *high, Operand addend) {
+    return EMIT(selector, high->type == KG_I32 ? V_MAD_I64_I32 : V_MAD_U64_U32,
+                single(source(selector, high, 0)), single(source(selector, high, 1)), addend);
+}
+
+// A product whose other half is wanted just after it gets both from one instruction.
+static KgValue fuse_halves(Selector *selector, const KgInstruction *input) {
+    const KgCode *code = &selector->machine->code;
+    bool is_low = input->opcode == KG_M_MULTIPLY;
+    uint32_t end = kg_min(selector->place + HALVES_REACH, code->count);
+    for (uint32_t place = selector->place; place < end && !kg_is_marker(code->items[place]);
+         place++) {
+        const KgInstruction *other = code->items[place];
+        if (other->opcode != (is_low ? KG_M_MULTIPLY_HIGH : KG_M_MULTIPLY) ||
+            !same_two(kg_operands(input), kg_operands(other)))
+            continue;
+        Operand product =
+            multiply_add(selector, is_low ? other : input, single(number(selector, 0)));
+        selector->selected[other->values[0]] = is_low ? product.high : product.low;
+        return is_low ? product.low : product.high;
+    }
+    return 0;
+}
+
+static KgValue fuse_product(Selector *selector, const KgInstruction *input) {
+    if (selector->selected[input->values[0]])
+        return selector->selected[input->values[0]];
+    KgValue half = fuse_halves(selector, input);
+    if (half || input->opcode != KG_M_MULTIPLY || !has_narrow_factors(selector, input))
+        return half;
+    return OP(selector, V_MUL_U32_U24, source(selector, input, 0), source(selector, input, 1));
+}
+
+static KgValue fuse(Selector *selector, const KgInstruction *input) {
+    if (input->opcode == KG_M_AND)
+        return fuse_bit_field(selector, input);
+    if (!has_vector(selector, wide_source(selector, input, 0)))
+        return fuse_scalars(selector, input);
+    if (input->opcode == KG_M_MULTIPLY || input->opcode == KG_M_MULTIPLY_HIGH)
+        return fuse_product(selector, input);
+    return fuse_vectors(selector, input);
+}
+
 KgValue kg_gfx_select_integer(Selector *selector, const KgInstruction *input) {
     KgValue a = source(selector, input, 0);
     bool is_signed = input->type == KG_I32;
@@ -190,17 +241,11 @@ KgValue kg_gfx_select_integer(Selector *selector, const KgInstruction *input) {
         return kg_gfx_bit_field(selector, a, 8 * input->immediate, 8 * input->bytes, is_signed);
     if (input->opcode == KG_M_INSERT)
         return select_insert(selector, input);
-
-    KgValue b = source(selector, input, 1);
-    bool vector = is_vector(selector, a) || is_vector(selector, b);
-    KgValue fused = input->opcode == KG_M_AND ? fuse_bit_field(selector, input)
-                    : vector                  ? fuse_vectors(selector, input)
-                                              : fuse_scalars(selector, input);
-    if (fused)
-        return fused;
-    if (vector && input->opcode == KG_M_MULTIPLY && has_narrow_factors(selector, input))
-        return OP(selector, V_MUL_U32_U24, a, b);
-    return binary(selector, input->opcode, is_signed, single(a), single(b)).low;
+    KgValue fused = fuse(selector, input);
+    return fused ? fused
+                 : binary(selector, input->opcode, is_signed, single(a),
+                          single(source(selector, input, 1)))
+                       .low;
 }
 
 // A sum whose operand `side` is both halves of one product, or a small shift. Else `low` is 0.
@@ -209,12 +254,11 @@ static Operand fuse_wide_sum(Selector *selector, const KgInstruction *input, uns
     Operand other = wide_source(selector, input, 2 * !side);
     const KgInstruction *low = kg_gfx_foldable(selector, halves[0], KG_M_MULTIPLY);
     const KgInstruction *high = kg_gfx_foldable(selector, halves[1], KG_M_MULTIPLY_HIGH);
-    if (low && high && memcmp(kg_operands(low), kg_operands(high), 2 * sizeof(KgValue)) == 0)
-        return EMIT(selector, high->type == KG_I32 ? V_MAD_I64_I32 : V_MAD_U64_U32,
-                    single(source(selector, low, 0)), single(source(selector, low, 1)), other);
+    if (low && high && same_two(kg_operands(low), kg_operands(high)))
+        return multiply_add(selector, high, other);
     const KgInstruction *shift = kg_gfx_foldable(selector, halves[0], KG_M_SHIFT_LEFT_WIDE);
     uint32_t count = small_count(selector, shift);
-    if (count && memcmp(shift->values, halves, 2 * sizeof(KgValue)) == 0)
+    if (count && same_two(shift->values, halves))
         return EMIT(selector, V_LSHL_ADD_U64, wide_source(selector, shift, 0),
                     single(number(selector, count)), other);
     return (Operand){0};

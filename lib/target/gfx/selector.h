@@ -52,6 +52,7 @@ typedef struct Selector {
     KG_VECTOR(bool) open_regions;
     KG_VECTOR(Derived) derived;
     KgMap derived_numbers;
+    KgCode postponed;      // inputs that wait for their first use
     KgValue second_result; // the mask or the carry of the last instruction that had one
 
     KgValue argument_pointer, workgroup_ids[3], workitem_ids;
