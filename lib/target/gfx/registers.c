@@ -3,6 +3,8 @@
 #include "support/bits.h"
 #include "target/gfx/passes.h"
 
+enum { LINGER = 2 };
+
 static void add_tuples(const KgMachine *machine, const KgInstruction *instruction,
                        KgConstraints *constraints) {
     Slot slots[MAX_SLOTS];
@@ -33,6 +35,9 @@ static void constrain(const KgMachine *machine, const KgInstruction *instruction
     if ((unit == VMEM || unit == LDS) && instruction->condition_count &&
         instruction->flags & KG_ACCESS_ZERO_FILL)
         tie(instruction, constraints);
+    // Overwriting these too soon would take wait states, or end a run of loads.
+    if (unit == VMEM || unit == SMEM)
+        constraints->linger = LINGER;
     // A load that is replayed after a page fault must find its address as it was.
     constraints->early_clobber =
         unit == MATRIX || unit == VMEM || unit == SMEM || instruction->opcode == DESCRIPTOR;
@@ -43,8 +48,8 @@ bool kg_gfx_allocate(KgMachine *machine) {
     uint32_t waves_in_simd = (waves_in_workgroup(machine) + SIMD_COUNT - 1) / SIMD_COUNT;
     uint32_t share = VECTORS_IN_SIMD / waves_in_simd / VECTOR_GRANULE * VECTOR_GRANULE;
     KgRegisterModel model = {
-        .files = {[SCALAR] = {"scalar registers", 0, SCALAR_COUNT},
-                  [VECTOR] = {"vector registers", 0, kg_min(share, VECTOR_COUNT)}},
+        .files = {[SCALAR] = {"scalar registers", 0, SCALAR_COUNT, SCALAR_COUNT},
+                  [VECTOR] = {"vector registers", 0, kg_min(share, VECTOR_COUNT), VECTOR_GRANULE}},
         .constrain = constrain};
     return kg_allocate_registers(machine, &model);
 }

@@ -123,7 +123,7 @@ static KgValue select_first_lane(Selector *selector, const KgInstruction *input)
         return value;
     if (kg_is_uniform(selector->machine, kg_operands(input)[0]) ||
         kg_is_uniform(selector->machine, kg_operands(input)[1]))
-        return kg_gfx_to_file(selector, value, SCALAR);
+        return OP(selector, V_READFIRSTLANE_B32, value);
     return OP(selector, V_READLANE_B32, value,
               DERIVE(selector, FIRST_SET, source(selector, input, 0)));
 }

@@ -101,7 +101,7 @@ static KgValue wave_id(Selector *selector) {
     const KgMachine *machine = selector->machine;
     if (waves_in_workgroup(machine) == 1)
         return number(selector, 0);
-    KgValue ids = kg_gfx_to_file(selector, selector->workitem_ids, SCALAR);
+    KgValue ids = OP(selector, V_READFIRSTLANE_B32, selector->workitem_ids);
     unsigned axis = last_axis(machine);
     KgValue flat = workitem_id(selector, ids, axis);
     while (axis--) {

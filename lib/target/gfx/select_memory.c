@@ -324,7 +324,8 @@ void kg_gfx_select_barrier(Selector *selector, const KgInstruction *input) {
     if (input->opcode == KG_M_WAIT_ALL) {
         fence(selector, KG_ACCESS_GLOBAL | KG_ACCESS_SHARED | KG_ACCESS_READ_ONLY, 0);
     } else if (waves_in_workgroup(selector->machine) > 1) {
-        fence(selector, input->flags & (KG_ACCESS_GLOBAL | KG_ACCESS_SHARED), 0);
+        // LDS is quick, and a barrier is never passed with an access to it under way.
+        fence(selector, KG_ACCESS_SHARED | (input->flags & KG_ACCESS_GLOBAL), 0);
         kg_gfx_append(selector, (KgInstruction){.opcode = S_BARRIER}, NULL);
     }
 }
