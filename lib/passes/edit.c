@@ -1,8 +1,5 @@
 #include "passes/edit.h"
 
-// Real kernels settle in three or four. The limit keeps the time linear for any kernel.
-enum { MAX_ROUNDS = 32 };
-
 void kg_editor_keep(KgEditor *editor) {
     KgNode *node = editor->region->items[editor->next++];
     if (editor->edited)
@@ -85,7 +82,7 @@ void kg_append_operations(KgKernel *kernel, KgArena *arena, KgRegion *region,
 
 bool kg_run_until_settled(const KgPassRun *run, bool (*round)(const KgPassRun *run)) {
     unsigned changes = 0;
-    for (bool changed = true; changed && changes < MAX_ROUNDS; changes += changed) {
+    for (bool changed = true; changed && changes < KG_MAX_ROUNDS; changes += changed) {
         KgPassRun this_round = *run;
         this_round.arena = kg_arena_create(run->kernel->context);
         changed = round(&this_round);

@@ -31,6 +31,9 @@ void kg_splice_region(KgKernel *kernel, KgArena *arena, KgRegion *list, const Kg
 void kg_append_operations(KgKernel *kernel, KgArena *arena, KgRegion *region,
                           const KgRegion *operations);
 
+// Real kernels settle in three or four rounds. The limit keeps the time linear for any kernel.
+enum { KG_MAX_ROUNDS = 32 };
+
 // One rewrite may open the way to another, and a pass must leave nothing for its next run. Repeats
 // `round` until it changes nothing, each time with fresh scratch space.
 bool kg_run_until_settled(const KgPassRun *run, bool (*round)(const KgPassRun *run));

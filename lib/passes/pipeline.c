@@ -12,12 +12,12 @@ static const char *take_word(KgContext *context, const char **text, const char *
 }
 
 static const KgPass *find_pass(KgContext *context, const char *name) {
-    KgSuggestion suggestion = {.wanted = name};
-    for (const KgPass *const *pass = kg_passes; *pass; pass++) {
+    for (const KgPass *const *pass = kg_passes; *pass; pass++)
         if (strcmp((*pass)->name, name) == 0)
             return *pass;
+    KgSuggestion suggestion = {.wanted = name};
+    for (const KgPass *const *pass = kg_passes; *pass; pass++)
         kg_suggestion_offer(&suggestion, (*pass)->name);
-    }
     kg_error(context, 0, "unknown pass '%s'%s", name, kg_suggestion_text(context, &suggestion, ""));
     return NULL;
 }

@@ -114,8 +114,10 @@ static const KgRegion *propagate_do_while(KgAlgebra *algebra, KgNode *node) {
     forget_writes(algebra, &node->flow.body);
     propagate_inside(algebra, node, &node->flow.body);
     kg_rewrite_values(algebra, node, NULL);
+    if (always(algebra, node, false))
+        return &node->flow.body;
     forget_writes(algebra, &node->flow.body);
-    return always(algebra, node, false) ? &node->flow.body : NULL;
+    return NULL;
 }
 
 static const KgRegion *propagate_operation(KgAlgebra *algebra, KgNode *node) {

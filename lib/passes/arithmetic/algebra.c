@@ -6,6 +6,8 @@ enum {
     MAX_UNNAMED_REPEAT = 16 // operations and leaves that may be written out again
 };
 
+_Static_assert(KG_OPERATOR_COUNT <= 64, "KgAlgebra.operators has a bit for each");
+
 static const struct {
     KgSteps step;
     KgStepRule *rule;
@@ -26,6 +28,7 @@ KgExpr kg_apply_rules(KgAlgebra *algebra, KgExpr expr) {
     if (term.op == KG_CONSTANT || algebra->nesting == MAX_RULE_NESTING)
         return expr;
     KgExpr result = 0;
+    algebra->operators |= (uint64_t)1 << term.op;
     algebra->nesting++;
     for (size_t i = 0; !result && i < KG_COUNT_OF(rules); i++)
         if (algebra->active & rules[i].step)

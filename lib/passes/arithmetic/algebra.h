@@ -39,9 +39,10 @@ typedef struct KgAlgebra {
 
     // Of the expression in hand.
     const KgNode *node;
-    bool can_name;   // an `assign` can hold a part of it
-    bool repeated;   // some rule has used an operand twice
-    unsigned active; // the steps of this sweep
+    bool can_name;      // an `assign` can hold a part of it
+    bool repeated;      // some rule has used an operand twice
+    unsigned active;    // the steps of this sweep
+    uint64_t operators; // a bit for each that the rules have been shown
     unsigned nesting;
     KgMap narrowed;
 
@@ -111,7 +112,7 @@ void kg_algebra_enter(KgAlgebra *algebra, const KgNode *node, const KgRegion *re
 void kg_algebra_leave(KgAlgebra *algebra, const KgNode *node);
 
 // Rewrites the values of a statement, but not its regions. The operations added to `assigns` must
-// run just before those values are read; if it is NULL, none are needed.
+// run just before those values are read; if it is NULL, nothing is named.
 void kg_rewrite_values(KgAlgebra *algebra, KgNode *node, KgRegion *assigns);
 
 // One walk over every expression of both graphs. Returns whether it changed any.

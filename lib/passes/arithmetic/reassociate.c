@@ -64,7 +64,9 @@ static KgExpr regroup(KgAlgebra *algebra, KgExpr expr, KgTerm term) {
     if (grouped || !gains || (!a.head && (!b.head || term.op == KG_SUBTRACT)))
         return 0;
     b.subtracts ^= term.op == KG_SUBTRACT;
-    KgExpr head = a.head && b.head ? kg_build(algebra, term.op, a.head, b.head) : a.head | b.head;
+    KgExpr head = a.head ? a.head : b.head;
+    if (a.head && b.head)
+        head = kg_build(algebra, term.op, a.head, b.head);
     Halves tail = join_tails(algebra, family, a, b);
     return kg_build(algebra, tail.subtracts ? KG_SUBTRACT : family, head, tail.tail);
 }

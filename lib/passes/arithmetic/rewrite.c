@@ -47,12 +47,19 @@ static KgExpr sweep(KgAlgebra *algebra, KgExpr expr, unsigned steps) {
     return algebra->active ? kg_rewrite(&algebra->rewriter, expr) : expr;
 }
 
+static bool has_met(const KgAlgebra *algebra, KgOperator op) {
+    return algebra->operators >> op & 1;
+}
+
 // Expansion hides a division from the rules that would remove it, so it comes second. Fusion would
 // take a repeated value apart, so it waits until that has a name.
 static KgExpr apply_steps(KgAlgebra *algebra, KgExpr expr) {
     algebra->repeated = false;
+    algebra->operators = 0;
     expr = sweep(algebra, expr, TIDYING);
-    if (algebra->steps & EXPANDING)
+    bool may_expand = has_met(algebra, KG_DIVIDE) || has_met(algebra, KG_REMAINDER) ||
+                      has_met(algebra, KG_MULTIPLY) || has_met(algebra, KG_EXP);
+    if (algebra->steps & EXPANDING && (may_expand || !(algebra->steps & TIDYING)))
         expr = sweep(algebra, expr, TIDYING | EXPANDING);
     if (!algebra->repeated && algebra->node->kind != KG_EDGE_MAP)
         expr = sweep(algebra, expr, KG_STEP_FUSE);
@@ -114,6 +121,8 @@ static void rewrite_value(void *data, KgNode *node, const KgField *field, KgExpr
     const Visit *visit = data;
     KgAlgebra *algebra = visit->algebra;
     KgWatch *watch = algebra->run->watch;
+    if (kg_term(algebra->kernel, *value).op == KG_CONSTANT)
+        return;
     algebra->node = node;
     algebra->can_name = can_name(visit, node, field, *value);
     KgExpr result = apply_steps(algebra, *value);
