@@ -50,10 +50,13 @@ TESTS = $(UNIT_TESTS)
 AM_TESTS_ENVIRONMENT = export KG_SOURCE_DIR='$(abs_srcdir)';
 
 check-local: check-lit
-check-lit: all $(check_PROGRAMS)
+check-lit: $(bin_PROGRAMS) $(check_PROGRAMS)
 	$(PYTHON) $(LIT) --succinct --verbose --show-unsupported $(LIT_FLAGS) lit-tests
 
 clean-local:
 	find lit-tests \( -name Output -o -name .lit_test_times.txt \) -prune -exec rm -rf {} +
 
-.PHONY: check-lit
+lint: $(BUILT_SOURCES)
+	cd $(srcdir) && .ci/lint $(abs_builddir)
+
+.PHONY: check-lit lint
