@@ -1,5 +1,6 @@
 // kg-llc: run the passes that are still needed, and write assembly or a launch header.
 #include "ir/print.h"
+#include "launch/header.h"
 #include "passes/pipeline.h"
 #include "target/target.h"
 #include "tools/tool.h"
@@ -63,8 +64,7 @@ static bool write_result(KgTool *tool, const Settings *settings, const KgChip *c
     if (!kg_compile_module(&(KgText){.arena = tool->arena}, module, chip, settings->level,
                            tool->watch))
         return false;
-    kg_error(tool->context, 0, "--emit=header is not supported");
-    return true;
+    return kg_print_header(out, module);
 }
 
 static KgStatus run(KgTool *tool) {

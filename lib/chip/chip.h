@@ -12,6 +12,7 @@ typedef enum KgFeature {
     KG_FEATURE_DPAS = 4,
     KG_FEATURE_DPASW = 8,
     KG_FEATURE_F64 = 16,
+    KG_FEATURE_FORWARDING_HAZARDS = 32, // some reads of a vector result need wait states first
 } KgFeature;
 
 typedef struct KgMatrixInstruction {
