@@ -13,3 +13,10 @@ libkgir_la_SOURCES += \
 	lib/interp/schedule.c \
 	lib/interp/survey.c lib/interp/survey.h \
 	lib/interp/tensor.c lib/interp/tensor.h
+
+check_PROGRAMS += test/interp/suite
+UNIT_TESTS += test/interp/suite
+test_interp_suite_SOURCES = \
+	test/interp/fault_test.c test/interp/matrix_test.c test/interp/operation_test.c \
+	test/interp/suite.c test/interp/suite.h
+test_interp_suite_LDADD = $(TEST_LIBS)
