@@ -29,6 +29,8 @@ typedef struct Scoreboard {
     KG_VECTOR(InFlight) unordered;
     uint64_t slm_accesses, slm_committed, last_slm_store;
     const Instruction *last_slm_storer;
+    const Instruction *control_writer; // the last instruction, if it wrote cr0
+    bool emptied_pipes;                // by {A@1}, since the last instruction but for a `sync`
 } Scoreboard;
 
 typedef struct Thread {

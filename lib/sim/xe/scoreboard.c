@@ -14,6 +14,8 @@ void kg_xe_sim_drain_pipes(Scoreboard *scoreboard) {
 void kg_xe_sim_reset_scoreboard(Scoreboard *scoreboard) {
     kg_xe_sim_drain_pipes(scoreboard);
     scoreboard->unordered.count = 0;
+    scoreboard->control_writer = NULL;
+    scoreboard->emptied_pipes = false;
     scoreboard->slm_committed = scoreboard->slm_accesses;
 }
 
@@ -120,6 +122,23 @@ static bool check_hazards(const Machine *machine, const Usage *usage) {
     return true;
 }
 
+// Both of Intel's scoreboard passes (SWSB_G4IR.cpp, SWSBSetter.cpp) give {A@1} to a write of cr0
+// and to whatever follows it, whatever is in flight.
+static bool check_control_write(const Machine *machine) {
+    Scoreboard *scoreboard = &machine->thread->scoreboard;
+    const Instruction *earlier = scoreboard->control_writer;
+    bool writes = machine->instruction->destination.file == FILE_CONTROL;
+    if ((writes || earlier) && !scoreboard->emptied_pipes) {
+        kg_xe_sim_fault(machine, "a write of cr0 and the instruction after it each need {A@1}");
+        if (earlier)
+            kg_note(machine->context, earlier->location, "cr0 is written here");
+        return false;
+    }
+    scoreboard->control_writer = writes ? machine->instruction : NULL;
+    scoreboard->emptied_pipes = false;
+    return true;
+}
+
 static void note_slm_message(Scoreboard *scoreboard, const Message *message, InFlight *entry) {
     if (message->action == ACTION_FENCE) {
         // Only its answer shows that a fence is done.
@@ -162,6 +181,8 @@ bool kg_xe_sim_issue(const Machine *machine, const Usage *usage, const Message *
     Scoreboard *scoreboard = &machine->thread->scoreboard;
     if (instruction->distance)
         await_distance(scoreboard, instruction->distance_pipes, instruction->distance);
+    scoreboard->emptied_pipes |=
+        instruction->distance == 1 && instruction->distance_pipes == kg_low_mask(IN_ORDER_PIPES);
     // Setting a busy token waits until it is free.
     uint32_t writes =
         instruction->await_writes | (instruction->token < 0 ? 0 : 1U << instruction->token);
@@ -169,7 +190,7 @@ bool kg_xe_sim_issue(const Machine *machine, const Usage *usage, const Message *
         await_tokens(scoreboard, instruction->await_reads, writes);
     if (instruction->pipe == PIPE_NONE)
         return true;
-    if (!check_hazards(machine, usage))
+    if (!check_control_write(machine) || !check_hazards(machine, usage))
         return false;
     put_in_flight(machine, usage, message);
     return true;

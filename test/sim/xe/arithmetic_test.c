@@ -110,7 +110,7 @@ static uint32_t evaluate(const char *text, const uint32_t sources[3], uint32_t m
     Kernel kernel = {.text = kg_format(test_context->arena,
                                        "mov (8) r10:ud 0:ud; mov (1) r11:ud %u:ud\n"
                                        "mov (1) r12:ud %u:ud; mov (1) r13:ud %u:ud\n"
-                                       "(W) mov (1) cr0.0:ud %u:ud; sync.nop null {A@1}\n%s",
+                                       "(W) mov (1) cr0.0:ud %u:ud {A@1}; sync.nop null {A@1}\n%s",
                                        sources[0], sources[1], sources[2], modes, text)};
     ck_assert_msg(run_kernel(&kernel) == KG_OK, "%s", test_diagnostics());
     return kernel.memory[0];

@@ -26,7 +26,8 @@ static const struct {
     {"mov (8) r20:f r2:f\nmov (8) r2:d 0:w", "written while an earlier instruction may still read",
      9, 8},
     {"mov (8) acc0:f r2:f\nmov (8) acc0:d 0:w", "acc0 is written", 9, 8},
-    {"(W) mov (1) cr0.0:ud 0x80:uw\nadd (8) r20:f r2:f r2:f", "cr0 is read", 9, 8},
+    {"(W) mov (1) cr0.0:ud 0x80:uw {A@1}\nmov (8) r20:d 0:w {I@1}", "each need {A@1}", 9, 8},
+    {"(W) mov (1) cr0.0:ud 0x80:uw {A@2}", "each need {A@1}", 8, 0},
     {"mov (1) r1.0:ud r1.0:ud\n" LOAD, "r1 is read", 9, 8},
     {"mov (8) r20:d 1:w; mov (1) a0.0:uw 640:uw\nmov (8) r21:d r[a0.0]<1;1,0>:d", "r20 is read", 9,
      8},
@@ -84,7 +85,7 @@ static const struct {
      "lanes 0x1 wait to rejoin", 10, 8},
     {"top: jmpi top", "step limit of 10000", 8, 0},
     {"jmpi last\n" END "illegal; last: illegal", "'illegal' is executed", 11, 0},
-    {"(W) mov (1) cr0.0:ud 1:uw", "modes 0x1", 8, 0},
+    {"(W) mov (1) cr0.0:ud 1:uw {A@1}", "modes 0x1", 8, 0},
 };
 
 static void expect_at(const char *diagnostics, uint32_t line, const char *severity) {
