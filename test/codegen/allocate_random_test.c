@@ -126,13 +126,31 @@ static void generate_loop(uint32_t depth) {
     branch(KG_M_END_LOOP, pick_variable(), pick_many(first.count));
 }
 
+// A loop that may be skipped, and then yields what it would have started from.
+static void generate_guarded_loop(uint32_t depth) {
+    uint32_t outside = visible.count;
+    Values first = join(pick_many(below(4)), repeat(kg_dword(machine, 0), below(4)));
+    branch(KG_M_IF, pick_variable(), NONE);
+    Values carried = marker(KG_M_LOOP, first);
+    classify_like(carried, first);
+    publish(carried);
+    generate_block(depth);
+    Values next = pick_many(first.count);
+    branch(KG_M_END_LOOP, pick_variable(), next);
+    marker(KG_M_ELSE, next);
+    visible.count = outside;
+    Values results = marker(KG_M_END_IF, first);
+    classify_like(results, carried);
+    publish(results);
+}
+
 static void generate_block(uint32_t depth) {
     for (uint32_t length = depth ? below(6) : 20; length--;) {
         uint32_t choice = below(12);
         if (choice == 0 && depth < MAX_DEPTH) {
             generate_if(depth + 1);
         } else if (choice == 1 && depth < MAX_DEPTH) {
-            generate_loop(depth + 1);
+            (below(2) ? generate_loop : generate_guarded_loop)(depth + 1);
         } else if (choice == 2) {
             Values source = pick_many(1), copy = results_of(append(KG_M_COPY, 1, source));
             classify_like(copy, source);

@@ -32,7 +32,7 @@ START_TEST(accumulators_from_constants_are_only_set) {
     uint32_t count = 16U << _i;
     start(256, 16);
     accumulate(repeat(kg_dword(machine, 0), count));
-    expect(2 * count, count + 8); // once in each arm
+    expect(count, count + 8);
     ck_assert_uint_eq(count_opcode(KG_M_COPY, 1), 0);
 }
 END_TEST

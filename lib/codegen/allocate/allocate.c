@@ -34,14 +34,18 @@ static bool make_plan(Plan *plan) {
 // Returns false, with the shortage set, if nothing is left to give up.
 static bool split_further(const Plan *failed, Splitting *splitting) {
     Splitting *level = &splitting[failed->full_file];
+    KgMachine *machine = failed->machine;
+    const char *name = failed->model->files[failed->full_file].name;
+    KgLocation location =
+        machine->code.items[failed->steps.items[failed->full_step].place]->location;
     if (*level == SPLIT_NOTHING || (*level != SPLIT_EVERYTHING && !failed->overfull)) {
+        kg_remark_missed(machine->watch, location, "%s run short here; trying with more copies",
+                         name);
         ++*level;
         return true;
     }
-    KgMachine *machine = failed->machine;
-    machine->shortage = failed->model->files[failed->full_file].name;
-    machine->shortage_location =
-        machine->code.items[failed->steps.items[failed->full_step].place]->location;
+    machine->shortage = name;
+    machine->shortage_location = location;
     return false;
 }
 

@@ -13,6 +13,8 @@ typedef struct Isolation {
     Sharing sharing;
     uint32_t next_use; // in `sharing`
     uint32_t *node_of; // by value: the node that its uses read
+    const uint32_t *partners;
+    uint32_t **presets; // by a marker's place and operand: a node that has its constant, or 0
     uint32_t place;
     uint16_t loop_depth;
     KgIds open; // the steps of the LOOP and ELSE markers that wait for their partners
@@ -264,15 +266,61 @@ static void bind_flow(Isolation *isolation, const Step *merge, const Step *partn
     }
 }
 
-// `merge` is the marker whose results this one's operands flow to.
-static void isolate_marker(Isolation *isolation, const KgInstruction *marker,
-                           const KgInstruction *merge) {
+// Where an `if` only guards a loop, a constant that both starts a loop's value and stands for it
+// if the loop is skipped is set once, before the branch. That leaves the second arm empty.
+static void preset_constants(Isolation *isolation) {
     Plan *plan = isolation->plan;
+    KgInstruction *const *code = plan->machine->code.items;
+    uint32_t middle = isolation->partners[isolation->place], head = isolation->partners[middle - 1];
+    const KgInstruction *end_loop = code[middle - 1], *loop = code[head], *end = code[middle + 1];
+    if (end_loop->opcode != KG_M_END_LOOP || end->opcode != KG_M_END_IF)
+        return;
+    KgMap slots = {0};
+    for (uint32_t i = 0; i < loop->result_count; i++)
+        kg_map_put(plan->arena, &slots, kg_operands(end_loop)[end_loop->condition_count + i],
+                   i + 1);
+    uint32_t *entering = KG_NEW_ARRAY(plan->arena, uint32_t, loop->operand_count);
+    uint32_t *skipping = KG_NEW_ARRAY(plan->arena, uint32_t, end->operand_count);
+    for (uint32_t i = 0; i < end->result_count; i++) {
+        KgValue first = kg_operands(end)[i];
+        uint32_t slot = kg_map_get(&slots, kg_operands(code[middle])[i]);
+        RegisterClass class = class_of_value(isolation, end->values[i]);
+        if (!slot || kg_operands(loop)[slot - 1] != first ||
+            kg_value(plan->machine, first)->definition ||
+            plan->splitting[class.file] != SPLIT_NOTHING)
+            continue;
+        skipping[i] = *read_values(isolation, &first, 1);
+        request_copy(isolation, &skipping[i], class);
+        make_copies(isolation, STEP_MOVE);
+        entering[slot - 1] = skipping[i];
+    }
+    isolation->presets[head] = entering;
+    isolation->presets[middle + 1] = skipping;
+}
+
+// Returns the nodes of a marker's operands, with copies of those that flow on.
+static uint32_t *isolate_flow(Isolation *isolation, const KgInstruction *marker) {
+    const KgInstruction *merge =
+        marker->result_count
+            ? marker
+            : isolation->plan->machine->code.items[isolation->partners[isolation->place]];
+    const uint32_t *presets = isolation->presets[isolation->place];
     uint32_t *operands = read_values(isolation, kg_operands(marker), marker->operand_count);
-    for (uint32_t i = marker->condition_count; i < marker->operand_count; i++)
+    for (uint32_t i = marker->condition_count; i < marker->operand_count; i++) {
+        if (presets && presets[i])
+            operands[i] = presets[i];
         request_copy(isolation, &operands[i],
                      class_of_value(isolation, merge->values[i - marker->condition_count]));
+    }
     make_copies(isolation, STEP_MOVE);
+    return operands;
+}
+
+static void isolate_marker(Isolation *isolation, const KgInstruction *marker) {
+    Plan *plan = isolation->plan;
+    if (marker->opcode == KG_M_IF)
+        preset_constants(isolation);
+    uint32_t *operands = isolate_flow(isolation, marker);
     define_results(isolation, marker);
     uint32_t step = plan->step_at[isolation->place] = plan->steps.count;
     add_step(isolation, STEP_INSTRUCTION, marker->result_count, operands, marker->operand_count);
@@ -297,11 +345,15 @@ static void isolate_marker(Isolation *isolation, const KgInstruction *marker,
 void kg_allocator_isolate(Plan *plan) {
     const KgMachine *machine = plan->machine;
     KgInstruction *const *code = machine->code.items;
-    const uint32_t *partners = kg_match_markers(machine, plan->arena);
     Isolation isolation = {.plan = plan,
+                           .partners = kg_match_markers(machine, plan->arena),
+                           .presets = KG_NEW_ARRAY(plan->arena, uint32_t *, machine->code.count),
                            .sharing = kg_allocator_share_tuples(plan),
                            .node_of = KG_NEW_ARRAY(plan->arena, uint32_t, machine->values.count)};
     plan->step_at = KG_NEW_ARRAY(plan->arena, uint32_t, machine->code.count);
+    // Growing costs more than a generous guess, whose unused part is never touched.
+    KG_RESERVE(plan->arena, &plan->nodes, 4 * (size_t)machine->code.count);
+    KG_RESERVE(plan->arena, &plan->steps, 2 * (size_t)machine->code.count);
     for (unsigned file = 0; file < KG_MAX_REGISTER_FILES; file++)
         add_node(plan, 0, (RegisterClass){.file = (uint8_t)file});
     for (uint32_t place = 0; place < machine->code.count; place++) {
@@ -310,7 +362,6 @@ void kg_allocator_isolate(Plan *plan) {
         if (!kg_is_marker(code[place]))
             isolate_instruction(&isolation, code[place]);
         else
-            isolate_marker(&isolation, code[place],
-                           code[code[place]->result_count ? place : partners[place]]);
+            isolate_marker(&isolation, code[place]);
     }
 }

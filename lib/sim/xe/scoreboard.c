@@ -100,7 +100,7 @@ static bool check_against(const Machine *machine, const Usage *usage, const InFl
     offset = same_pipe && distance ? NO_OVERLAP : overlap(&usage->writes, &before->writes, 0);
     if (offset != NO_OVERLAP)
         return report_hazard(machine, earlier, distance, offset, true, true);
-    // An instruction under a token takes the modes of cr0 along when it starts.
+    // An instruction under a token takes what it needs of the special registers when it starts.
     offset = same_pipe && pipe != PIPE_MATH
                  ? NO_OVERLAP
                  : overlap(&usage->writes, &before->reads, distance ? 0 : FILE_GENERAL);

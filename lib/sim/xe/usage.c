@@ -44,13 +44,6 @@ static bool add_operand(const Machine *machine, const Instruction *instruction,
     return true;
 }
 
-static bool obeys_float_modes(const Instruction *instruction) {
-    const Operand *first = &instruction->sources[0];
-    if (instruction->opcode == OP_MOV && copies_bits(instruction, first))
-        return false;
-    return is_float(first->type) || is_float(instruction->destination.type);
-}
-
 static bool arithmetic_usage(const Machine *machine, const Program *program,
                              const Instruction *instruction, Usage *usage) {
     for (uint32_t i = 0; i < opcode_info(instruction)->source_count; i++)
@@ -61,8 +54,6 @@ static bool arithmetic_usage(const Machine *machine, const Program *program,
         add_operand(NULL, instruction, &accumulator, &usage->reads);
     if (instruction->writes_accumulator)
         add_operand(NULL, instruction, &accumulator, &usage->writes);
-    if (obeys_float_modes(instruction))
-        add_span(&usage->reads, FILE_CONTROL, 4, UINT64_MAX);
     return add_operand(machine, instruction, &instruction->destination, &usage->writes);
 }
 
