@@ -44,6 +44,7 @@ include lib/sim/gfx/local.mk
 include lib/sim/xe/local.mk
 include lib/stress/local.mk
 include tools/local.mk
+include test/local.mk
 include test/bench/local.mk
 
 TESTS = $(UNIT_TESTS)

@@ -13,6 +13,8 @@ typedef struct KgLexer {
     bool gave_up; // the file is not worth more messages
 } KgLexer;
 
+void kg_lexer_start(KgLexer *lexer, KgBuilder *builder);
+
 // The next token's kind, or the parser's error token after reporting a fault of spelling.
 int kg_lex(KgLexer *lexer);
 

@@ -55,16 +55,31 @@ static int give_up(KgLexer *lexer, const char *why) {
     return refuse(lexer, why);
 }
 
-static const char utf16[] = "the file is UTF-16; save it as UTF-8";
-
 static int nul(KgLexer *lexer, const unsigned char *text) {
-    if (text == lexer->limit) {
-        lexer->cursor = text;
-        return TOKEN_END;
-    }
-    if (lexer->limit - text > 4 && text[1] && !text[2] && text[3] && !text[4])
-        return give_up(lexer, utf16);
-    return refuse(lexer, "a NUL byte has no place in a text file");
+    if (text != lexer->limit)
+        return refuse(lexer, "a NUL byte has no place in a text file");
+    lexer->cursor = text;
+    return TOKEN_END;
+}
+
+// It starts with a byte order mark, or every other byte of its first characters is NUL.
+static bool is_utf16(const KgLexer *lexer) {
+    const unsigned char *text = lexer->start;
+    return lexer->limit - text >= 4 &&
+           (text[0] + text[1] == 0xff + 0xfe || (!text[0] && !text[2]) || (!text[1] && !text[3]));
+}
+
+void kg_lexer_start(KgLexer *lexer, KgBuilder *builder) {
+    const KgSource *source = builder->source;
+    const unsigned char *text = (const unsigned char *)source->text;
+    *lexer = (KgLexer){.builder = builder,
+                       .start = text,
+                       .cursor = text,
+                       .limit = text + source->size,
+                       .first_location = source->start,
+                       .token.location = source->start};
+    if (is_utf16(lexer))
+        give_up(lexer, "the file is UTF-16; save it as UTF-8");
 }
 
 static int open_bracket(KgLexer *lexer, int kind) {
@@ -158,7 +173,6 @@ int kg_lex(KgLexer *lexer) {
         "#" ([^\x00\nA-Za-z_] [^\x00\n]*)? { GIVE(refuse(lexer, "'#' starts a label; comments start with //")); }
         "/*" [^\x00\n]*              { GIVE(refuse(lexer, "there are no /* */ comments; comments start with //")); }
         [$@]                     { GIVE(refuse(lexer, "a name starts with a letter or '_' straight after its sigil")); }
-        "\xff\xfe" | "\xfe\xff"  { GIVE(give_up(lexer, utf16)); }
         "\xe2\x80" [\x98\x99\x9c\x9d] [^\x00\n{}]* { GIVE(refuse(lexer, "a curly quote; strings take straight double quotes")); }
         space                    { GIVE(refuse(lexer, "a non-breaking or other special space; use a plain one")); }
         "\xe2\x80" [\x90-\x95] | "\xe2\x88\x92" { GIVE(refuse(lexer, "a typographic dash; use a plain '-'")); }

@@ -262,8 +262,8 @@ static int yyreport_syntax_error(const yypcontext_t *parser, KgLexer *lexer) {
 
 KgModule *kg_parse(KgContext *context, const KgSource *source) {
     uint32_t errors = context->error_count;
-    const unsigned char *text = (const unsigned char *)source->text;
-    KgLexer lexer = {.builder = kg_builder_create(context, source), .first_location = source->start, .start = text, .cursor = text, .limit = text + source->size};
+    KgLexer lexer;
+    kg_lexer_start(&lexer, kg_builder_create(context, source));
     kg_yyparse(&lexer);
     KgModule *module = kg_builder_finish(lexer.builder);
     return context->error_count == errors ? module : NULL;

@@ -4,28 +4,26 @@
 
 typedef struct Term {
     KgScalar value;
-    unsigned rank;
+    bool per_lane;
+    unsigned loop_depth;
 } Term;
 
 typedef KG_VECTOR(Term) Terms;
 
-// A term that ends in a constant factor takes the element size into that factor for nothing.
-static bool absorbs_scale(const KgMachine *machine, KgValue value) {
-    const KgInstruction *product = kg_defined_by(machine, value, KG_M_MULTIPLY);
-    if (!product)
-        product = kg_defined_by(machine, value, KG_M_SHIFT_LEFT);
-    return product && !kg_value(machine, kg_operands(product)[1])->definition;
+// Among equals the older value goes first, as the one that earlier accesses may have summed too.
+static bool goes_after(const Term *a, const Term *b) {
+    if (a->loop_depth != b->loop_depth)
+        return a->loop_depth > b->loop_depth;
+    return a->per_lane != b->per_lane ? a->per_lane : a->value.low > b->value.low;
 }
 
 static void add_term(Lowering *lowering, Terms *terms, KgScalar value) {
-    const KgMachine *machine = lowering->machine;
-    const KgValueInfo *low = kg_value(machine, value.low), *high = kg_value(machine, value.high);
-    bool per_lane = low->spread == KG_PER_LANE || high->spread == KG_PER_LANE;
-    Term term = {value, (unsigned)per_lane << 16 |
-                            (unsigned)kg_max(low->loop_depth, high->loop_depth) << 1 |
-                            absorbs_scale(machine, value.low)};
+    const KgValueInfo *low = kg_value(lowering->machine, value.low),
+                      *high = kg_value(lowering->machine, value.high);
+    Term term = {value, low->spread == KG_PER_LANE || high->spread == KG_PER_LANE,
+                 (unsigned)kg_max(low->loop_depth, high->loop_depth)};
     KG_PUSH(lowering->arena, terms, term);
-    for (Term *place = &KG_LAST(terms); place > terms->items && place[-1].rank > term.rank;
+    for (Term *place = &KG_LAST(terms); place > terms->items && goes_after(place - 1, &term);
          place--) {
         place[0] = place[-1];
         place[-1] = term;
@@ -45,16 +43,21 @@ static Terms lower_terms(Lowering *lowering, const KgIds *exprs, bool once_a_wav
 static void sum_terms(Lowering *lowering, const Terms *terms, KgType type, unsigned bytes,
                       KgScalar *uniform, KgScalar *per_lane) {
     KgEmitter *emitter = &lowering->emitter;
-    for (uint32_t i = 0; i < terms->count;) {
-        Term first = terms->items[i++];
-        for (; !(first.rank & 1) && i < terms->count && terms->items[i].rank == first.rank; i++)
-            first.value =
-                kg_expand_binary(emitter, KG_ADD, type, first.value, terms->items[i].value);
-        KgScalar *total = first.rank >> 16 ? per_lane : uniform;
-        first.value =
-            kg_expand_with(emitter, KG_SHIFT_LEFT, type, first.value, kg_trailing_zeros(bytes));
-        *total = kg_expand_binary(emitter, KG_ADD, type, *total, first.value);
+    // Where a loop moves only the uniform part, what stands still joins the per-lane part, outside
+    // the loop. Accesses that move in step then share one uniform offset.
+    unsigned uniform_depth = 0, lane_depth = UINT8_MAX;
+    KG_FOR_EACH (const Term, term, terms)
+        *(term->per_lane ? &lane_depth : &uniform_depth) = term->loop_depth;
+    KgScalar still = kg_expand_constant(emitter, type, 0);
+    KG_FOR_EACH (const Term, term, terms) {
+        bool joins =
+            lane_depth < uniform_depth && term->loop_depth < uniform_depth && uniform != per_lane;
+        KgScalar *total = term->per_lane ? per_lane : joins ? &still : uniform;
+        KgScalar scaled =
+            kg_expand_with(emitter, KG_SHIFT_LEFT, type, term->value, kg_trailing_zeros(bytes));
+        *total = kg_expand_binary(emitter, KG_ADD, type, *total, scaled);
     }
+    *per_lane = kg_expand_binary(emitter, KG_ADD, type, *per_lane, still);
 }
 
 static KgScalar scaled_offset(Lowering *lowering, const KgNode *memory, KgType type) {
