@@ -9,6 +9,7 @@ static KgOpcodeInfo describe(unsigned opcode) {
 
 static const KgMachinePass passes[] = {
     {"select", kg_gfx_select},
+    {"place-accumulators", kg_gfx_place_accumulators},
     {"relieve-scalars", kg_gfx_relieve_scalars},
     {"allocate-registers", kg_gfx_allocate},
     {"expand", kg_gfx_expand},

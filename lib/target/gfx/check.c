@@ -7,18 +7,19 @@ static bool takes_constant(const KgMachine *machine, char letter, KgValue value)
     if (letter == 'o')
         return bits == 0;
     if (letter == 'k')
-        return bits + 0x8000 <= UINT16_MAX;
+        return is_short_integer(bits);
     return letter == 'x' || letter == 'c' ||
-           (strchr("XCnr", letter) && !is_literal(machine, value));
+           (strchr("XCnrw", letter) && !is_literal(machine, value));
 }
 
 static const char *operand_fault(const KgMachine *machine, const KgInstruction *instruction,
                                  char letter, KgValue value) {
+    static const char *const letters[] = {
+        [SCALAR] = "xcsXCSMqeniw", [VECTOR] = "xvXVdoarhw", [ACCUMULATOR] = "rg"};
     const KgValueInfo *info = kg_value(machine, value);
     if (!info->definition)
         return takes_constant(machine, letter, value) ? NULL : "a constant that it cannot encode";
-    if (!strchr(info->file == VECTOR ? "xvXVdoarh" : "xcsXCSMqeni", letter) ||
-        (letter == 'i' && info->physical != VCC))
+    if (!strchr(letters[info->file], letter) || (letter == 'i' && info->physical != VCC))
         return "a register of the wrong kind";
     if (info->size != kg_gfx_width(instruction, letter) ||
         info->physical % alignment_of(info->file, info->size))

@@ -167,7 +167,7 @@ static bool takes_literal(const Selector *selector, const OpcodeRow *row, const 
 // A vector instruction reads one scalar or literal, a mask included, over the constant bus.
 static void fit_vector_sources(Selector *selector, const OpcodeRow *row, Operand *sources) {
     bool bus_taken = strchr(row->operands, 'M');
-    Operand on_bus = {0}, fitted = {0};
+    KgValue on_bus = 0, fitted = 0; // not of a tuple, which allocation may copy for each use
     for (unsigned i = 0; row->operands[i]; i++) {
         char letter = row->operands[i];
         Operand *operand = &sources[i];
@@ -176,17 +176,17 @@ static void fit_vector_sources(Selector *selector, const OpcodeRow *row, Operand
             *operand = kg_gfx_to_registers(selector, *operand, vector ? VECTOR : SCALAR);
         } else if (make_inline(selector, row, operand)) {
             continue;
-        } else if (operand->low == on_bus.low && operand->high == on_bus.high) {
-            *operand = (Operand){fitted.low, fitted.high, operand->modifiers};
+        } else if (operand->low == on_bus && !operand->high) {
+            operand->low = fitted;
         } else if (bus_taken || has_vector(selector, *operand)) {
             *operand = kg_gfx_to_registers(selector, *operand, VECTOR);
         } else {
             bus_taken = true;
-            on_bus = *operand;
+            on_bus = operand->high ? 0 : operand->low;
             if (i || !is_constant(selector->machine, operand->low) ||
                 !takes_literal(selector, row, sources))
                 *operand = kg_gfx_to_registers(selector, *operand, SCALAR);
-            fitted = *operand;
+            fitted = operand->low;
         }
     }
 }

@@ -32,9 +32,11 @@ static void append(Expander *expander, KgInstruction *instruction) {
 }
 
 static void widen_exec(Expander *expander) {
-    if (expander->mask)
-        append(expander, create(expander, S_MOV_B64,
-                                (KgValue[]){pair_at(expander, EXEC), pair_at(expander, VCC)}));
+    if (!expander->mask)
+        return;
+    KgValue values[MAX_SLOTS] = {pair_at(expander, EXEC), pair_at(expander, VCC)};
+    append(expander, create(expander, S_MOV_B64, values));
+    KG_LAST(&expander->out)->location = 0;
     expander->mask = 0;
 }
 
@@ -352,6 +354,7 @@ bool kg_gfx_expand(KgMachine *machine) {
         }
     }
     expander.mask = 0; // the end needs no lanes
+    expander.location = 0;
     put_bare(&expander, S_ENDPGM, 0);
     replace_code(machine, &expander.out);
     kg_arena_destroy(expander.arena);

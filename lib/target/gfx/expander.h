@@ -11,7 +11,8 @@ typedef struct Expander {
     KgLocation location;
     KgInstruction *origin; // stands as the definition of the values that only name registers
     KgMap registers;       // those values
-    KgIds labels;          // that the open markers have yet to place, or to go back to
+    KgValue spare_vector;
+    KgIds labels; // that the open markers have yet to place, or to go back to
 
     const KgInstruction *scc_setter; // what last set SCC, or holds the test that did; or NULL
     // While EXEC is narrowed and VCC has its old value: by which mask, and from where in `out`.

@@ -30,7 +30,7 @@ typedef struct Rule {
     Part first_part;
     unsigned second_kind;
     Part second_part;
-    File file;
+    File file;      // VECTOR covers the accumulation registers too
     int states;     // and, after an MFMA, its passes as well
     unsigned needs; // features of the chip
 } Rule;
@@ -113,7 +113,7 @@ static bool applies(const KgMachine *machine, const Rule *rule, const KgInstruct
         return false;
     Values earlier = part_of(first, rule->first_part), later = part_of(second, rule->second_part);
     for (uint32_t i = 0; i < earlier.count; i++)
-        if (is_in(machine, earlier.items[i], rule->file) &&
+        if (is_in(machine, earlier.items[i], SCALAR) == (rule->file == SCALAR) &&
             overlaps_any(machine, earlier.items[i], later.items, later.count))
             return true;
     return false;
@@ -251,8 +251,7 @@ static void step(Flow *flow, uint32_t place) {
     pass_time(&flow->history, missing + (next->opcode != LABEL));
     for (uint32_t states; missing; missing -= states) {
         states = kg_min(missing, LONGEST_NOP);
-        KG_PUSH(flow->arena, &flow->out,
-                bare_instruction(machine, S_NOP, states - 1, next->location));
+        KG_PUSH(flow->arena, &flow->out, bare_instruction(machine, S_NOP, states - 1, 0));
     }
     KG_PUSH(flow->arena, &flow->out, next);
     uint32_t facts = facts_of(machine, next, kind);

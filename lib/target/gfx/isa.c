@@ -74,3 +74,14 @@ KgValue kg_gfx_value(KgMachine *machine, KgInstruction *definition, File file, u
     kg_value(machine, value)->size = size;
     return value;
 }
+
+KgInstruction *kg_gfx_copy(KgMachine *machine, KgValue from, File file, unsigned size,
+                           KgLocation location) {
+    KgInstruction model = {
+        .opcode = KG_M_COPY, .location = location, .result_count = 1, .operand_count = 1};
+    KgInstruction *copy = kg_instruction_create(machine, &model);
+    copy->values[0] = kg_gfx_value(machine, copy, file, size);
+    copy->values[1] = from;
+    kg_value(machine, copy->values[0])->is_bool = kg_value(machine, from)->is_bool;
+    return copy;
+}

@@ -39,7 +39,8 @@ typedef enum Trait {
 //     x X  either, or a constant    c C  scalars or a constant q  four scalars that are one value
 //     d    vector data              e    scalar data           k  a 16-bit constant
 //     o    a vector, or 0 for `off` n    a scalar or an inline constant
-//     a    a matrix input           r    an accumulator, or an inline constant
+//     a    a matrix input           r    an MFMA's accumulators, or an inline constant
+//     g    an accumulation register w    a vector, a scalar or an inline constant
 //     i    VCC, not written         h    the result's old contents, not written
 typedef struct OpcodeRow {
     const char *mnemonic, *results, *operands;
@@ -62,7 +63,7 @@ static inline bool writes_scc(const KgInstruction *instruction) {
     return row_of(instruction)->unit == SALU && !has_trait(instruction, KEEPS_SCC);
 }
 
-typedef enum File { SCALAR, VECTOR } File;
+typedef enum File { SCALAR, VECTOR, ACCUMULATOR } File;
 
 // Scalar registers by their number in the encodings.
 enum { SCALAR_COUNT = 102, VCC = 106, M0 = 124, EXEC = 126, VECTOR_COUNT = 256 };
@@ -105,6 +106,10 @@ unsigned kg_gfx_slots(const KgMachine *machine, const KgInstruction *instruction
 
 static inline bool is_inline_integer(uint32_t bits) {
     return bits + 16 <= 64 + 16;
+}
+
+static inline bool is_short_integer(uint32_t bits) {
+    return bits + 0x8000 <= UINT16_MAX;
 }
 
 // The spelling of these f32 bits if an inline constant has them, else NULL. As a 64-bit operand,
@@ -162,5 +167,9 @@ static inline unsigned alignment_of(File file, unsigned count) {
 bool kg_gfx_is_short(const KgMachine *machine, const KgInstruction *instruction);
 
 KgValue kg_gfx_value(KgMachine *machine, KgInstruction *definition, File file, unsigned size);
+
+// A KG_M_COPY to a new value, which is a bool if `from` is. It is in no list yet.
+KgInstruction *kg_gfx_copy(KgMachine *machine, KgValue from, File file, unsigned size,
+                           KgLocation location);
 
 #endif

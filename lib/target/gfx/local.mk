@@ -1,4 +1,5 @@
 libkgir_la_SOURCES += \
+	lib/target/gfx/accumulators.c \
 	lib/target/gfx/back_end.c \
 	lib/target/gfx/branches.c \
 	lib/target/gfx/check.c \

@@ -1,4 +1,5 @@
-// The instructions that copy and exchange registers. M0, which nothing else uses, is the spare.
+// The instructions that copy and exchange registers. M0, which nothing else uses, is the spare
+// scalar; accumulation registers need a spare vector.
 #include "target/gfx/expander.h"
 
 KgValue kg_gfx_register(Expander *expander, File file, unsigned physical, unsigned size) {
@@ -45,16 +46,37 @@ static bool widen_last(Expander *expander, Opcode opcode, KgValue to, KgValue fr
     return true;
 }
 
+static Opcode move_opcode(const KgMachine *machine, KgValue to, KgValue from) {
+    // By the file of the result, then of the source; a constant counts as a scalar.
+    static const Opcode opcodes[][3] = {
+        [SCALAR] = {S_MOV_B32, V_READFIRSTLANE_B32, NONE},
+        [VECTOR] = {V_MOV_B32, V_MOV_B32, V_ACCVGPR_READ_B32},
+        [ACCUMULATOR] = {V_ACCVGPR_WRITE_B32, V_ACCVGPR_WRITE_B32, V_ACCVGPR_MOV_B32}};
+    const KgValueInfo *source = kg_value(machine, from);
+    if (is_in(machine, to, SCALAR) && is_literal(machine, from) &&
+        is_short_integer(source->maximum))
+        return S_MOVK_I32;
+    return opcodes[kg_value(machine, to)->file][source->definition ? source->file : SCALAR];
+}
+
+static KgValue spare(Expander *expander, File file) {
+    if (file == SCALAR)
+        return kg_gfx_register(expander, SCALAR, M0, 1);
+    if (!expander->spare_vector)
+        expander->spare_vector =
+            kg_gfx_register(expander, VECTOR, expander->machine->used[VECTOR]++, 1);
+    return expander->spare_vector;
+}
+
 static void move_dword(Expander *expander, KgValue to, KgValue from) {
     const KgMachine *machine = expander->machine;
-    Opcode opcode = is_in(machine, to, VECTOR)     ? V_MOV_B32
-                    : is_in(machine, from, VECTOR) ? V_READFIRSTLANE_B32
-                                                   : S_MOV_B32;
-    if (opcode == S_MOV_B32 && is_literal(machine, from) &&
-        kg_value(machine, from)->maximum + 0x8000 <= UINT16_MAX)
-        opcode = S_MOVK_I32;
+    Opcode opcode = move_opcode(machine, to, from);
     if (overlap(machine, to, from))
         return;
+    if (opcode == V_ACCVGPR_WRITE_B32 && is_literal(machine, from)) {
+        PUT(expander, V_MOV_B32, spare(expander, VECTOR), from);
+        from = spare(expander, VECTOR);
+    }
     if ((opcode != S_MOV_B32 && opcode != V_MOV_B32) || !widen_last(expander, opcode, to, from))
         PUT(expander, opcode, to, from);
 }
@@ -77,15 +99,15 @@ void kg_gfx_move(Expander *expander, KgValue to, KgValue from) {
 
 void kg_gfx_swap(Expander *expander, KgValue first, KgValue second) {
     const KgMachine *machine = expander->machine;
-    KgValue spare = kg_gfx_register(expander, SCALAR, M0, 1);
+    File file = kg_value(machine, first)->file;
     for (unsigned i = 0; i < kg_value(machine, first)->size; i++) {
         KgValue a = kg_gfx_part(expander, first, i), b = kg_gfx_part(expander, second, i);
-        if (is_in(machine, a, VECTOR) && is_in(machine, b, VECTOR)) {
+        if (file == VECTOR) {
             PUT(expander, V_SWAP_B32, a, b, b, a);
         } else {
-            move_dword(expander, spare, a);
+            move_dword(expander, spare(expander, file), a);
             move_dword(expander, a, b);
-            move_dword(expander, b, spare);
+            move_dword(expander, b, spare(expander, file));
         }
     }
 }

@@ -8,6 +8,7 @@
 typedef struct Target {
     // What the descriptor enables, in the order in which it fills the scalar registers.
     bool has_argument_pointer, has_workgroup_id[3];
+    bool has_accumulators; // in their own file; the last vector register is then kept spare
     uint32_t label_count;
 } Target;
 
@@ -27,7 +28,32 @@ static inline uint32_t waves_in_workgroup(const KgMachine *machine) {
 // A compute unit has four SIMDs, which deal their registers out to their waves in granules.
 enum { SIMD_COUNT = 4, VECTORS_IN_SIMD = 512, VECTOR_GRANULE = 8 };
 
+// The most vector and accumulation registers a wave can have: all the waves of a workgroup must fit
+// in one compute unit at once.
+static inline uint32_t register_share(const KgMachine *machine) {
+    uint32_t waves_in_simd = (waves_in_workgroup(machine) + SIMD_COUNT - 1) / SIMD_COUNT;
+    return VECTORS_IN_SIMD / waves_in_simd / VECTOR_GRANULE * VECTOR_GRANULE;
+}
+
+// For a marker, the one whose results its values flow to; else NULL.
+static inline const KgInstruction *merge_of(const KgMachine *machine, const uint32_t *partners,
+                                            uint32_t place) {
+    const KgInstruction *instruction = machine->code.items[place];
+    if (!kg_is_marker(instruction))
+        return NULL;
+    return instruction->result_count ? instruction : machine->code.items[partners[place]];
+}
+
+static inline KgValue *flowing(const KgInstruction *marker) {
+    return kg_operands(marker) + marker->condition_count;
+}
+
+static inline uint32_t flow_count(const KgInstruction *marker) {
+    return marker->operand_count - marker->condition_count;
+}
+
 bool kg_gfx_select(KgMachine *machine);
+bool kg_gfx_place_accumulators(KgMachine *machine);
 bool kg_gfx_relieve_scalars(KgMachine *machine);
 bool kg_gfx_allocate(KgMachine *machine);
 bool kg_gfx_expand(KgMachine *machine);

@@ -32,7 +32,7 @@ static void print_register(KgText *out, const KgValueInfo *info) {
                                                   : half);
         return;
     }
-    kg_text_character(out, info->file == SCALAR ? 's' : 'v');
+    kg_text_character(out, "sva"[info->file]);
     if (info->size == 1) {
         kg_text_unsigned(out, info->physical);
         return;

@@ -22,8 +22,14 @@ static uint32_t scalars_of(const KgMachine *machine) {
     return kg_max(machine->used[SCALAR], given);
 }
 
+// The accumulation registers follow the vectors in one file.
+static uint32_t first_accumulator(const KgMachine *machine) {
+    return kg_round_up(kg_max(machine->used[VECTOR], 1), 4);
+}
+
 static uint32_t vectors_of(const KgMachine *machine) {
-    return kg_max(machine->used[VECTOR], 1);
+    return machine->used[ACCUMULATOR] ? first_accumulator(machine) + machine->used[ACCUMULATOR]
+                                      : kg_max(machine->used[VECTOR], 1);
 }
 
 // In waves a SIMD.
@@ -90,9 +96,9 @@ static void print_summary(KgText *out, const KgMachine *machine) {
     } OpenLoop;
     KG_VECTOR(OpenLoop) loops = {0};
     Mix mix = {0};
-    kg_text_format(out, "; @%s: %u VGPRs, %u SGPRs, %u bytes of LDS, occupancy %u waves a SIMD\n",
-                   machine->name, vectors_of(machine), scalars_of(machine) + RESERVED_SCALARS,
-                   machine->lds_size, occupancy(machine));
+    kg_text_format(out, "; @%s: %u VGPRs, %u AGPRs, %u SGPRs, %u bytes of LDS, occupancy %u\n",
+                   machine->name, machine->used[VECTOR], machine->used[ACCUMULATOR],
+                   scalars_of(machine) + RESERVED_SCALARS, machine->lds_size, occupancy(machine));
     KG_FOR_EACH (KgInstruction *const, each, &machine->code) {
         const KgInstruction *instruction = *each;
         if (instruction->opcode != LABEL)
@@ -125,7 +131,7 @@ static void print_descriptor(KgText *out, const KgMachine *machine) {
         {"system_vgpr_workitem_id", last_axis(machine)},
         {"next_free_vgpr", vectors_of(machine)},
         {"next_free_sgpr", scalars_of(machine)},
-        {"accum_offset", kg_round_up(vectors_of(machine), 4)},
+        {"accum_offset", first_accumulator(machine)},
         {"float_denorm_mode_32", 3}, // subnormals in and out
         {"float_denorm_mode_16_64", 3},
         {"ieee_mode", 1},
@@ -169,7 +175,7 @@ static void print_metadata(KgText *out, const KgMachine *machine) {
         {"wavefront_size", machine->wave},
         {"sgpr_count", scalars_of(machine) + RESERVED_SCALARS},
         {"vgpr_count", vectors_of(machine)},
-        {"agpr_count", 0},
+        {"agpr_count", machine->used[ACCUMULATOR]},
         {"max_flat_workgroup_size", kg_machine_workgroup_size(machine)},
     };
     kg_text_format(out, "  - .name: %s%s\n    .symbol: %s.kd\n", string_tag(machine->name),

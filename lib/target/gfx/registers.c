@@ -26,8 +26,6 @@ static void tie(const KgInstruction *instruction, KgConstraints *constraints) {
 static void constrain(const KgMachine *machine, const KgInstruction *instruction,
                       KgConstraints *constraints) {
     Unit unit = row_of(instruction)->unit;
-    constraints->constant_file = VECTOR;
-    constraints->constant_size = 1;
     if (unit != PSEUDO)
         add_tuples(machine, instruction, constraints);
     if (unit == MATRIX && !is_constant(machine, instruction->values[value_count(instruction) - 1]))
@@ -44,12 +42,12 @@ static void constrain(const KgMachine *machine, const KgInstruction *instruction
 }
 
 bool kg_gfx_allocate(KgMachine *machine) {
-    // All the waves of a workgroup must fit in one compute unit at once.
-    uint32_t waves_in_simd = (waves_in_workgroup(machine) + SIMD_COUNT - 1) / SIMD_COUNT;
-    uint32_t share = VECTORS_IN_SIMD / waves_in_simd / VECTOR_GRANULE * VECTOR_GRANULE;
+    uint32_t vectors =
+        kg_min(register_share(machine), VECTOR_COUNT) - target_of(machine)->has_accumulators;
     KgRegisterModel model = {
         .files = {[SCALAR] = {"scalar registers", 0, SCALAR_COUNT, SCALAR_COUNT},
-                  [VECTOR] = {"vector registers", 0, kg_min(share, VECTOR_COUNT), VECTOR_GRANULE}},
+                  [VECTOR] = {"vector registers", 0, vectors, VECTOR_GRANULE},
+                  [ACCUMULATOR] = {"accumulation registers", 0, VECTOR_COUNT, VECTOR_GRANULE}},
         .constrain = constrain};
     return kg_allocate_registers(machine, &model);
 }

@@ -16,6 +16,7 @@ typedef struct Relief {
     bool *evicted;             // by value
     KgValue *homes;            // by evicted value: a vector, or a constant
     KgCode out;
+    KgLocation location;
 } Relief;
 
 // A value lives to the end of the outermost loop that uses it and does not define it.
@@ -79,25 +80,42 @@ static bool choose_evictions(Relief *relief) {
     return any;
 }
 
-// In a vector, a bool takes one register.
-static KgValue new_like(KgMachine *machine, KgInstruction *definition, KgValue like, File file) {
-    KgValueInfo info = *kg_value(machine, like);
-    unsigned size = !info.is_bool ? info.size : file == SCALAR ? 2 : 1;
-    KgValue value = kg_gfx_value(machine, definition, file, size);
-    kg_value(machine, value)->is_bool = info.is_bool;
-    return value;
+// What an evicted value flows to goes as well, or a marker would want them all back at once.
+static bool evict_merges(Relief *relief, const uint32_t *partners) {
+    const KgMachine *machine = relief->machine;
+    bool any = false;
+    for (uint32_t place = 0; place < machine->code.count; place++) {
+        const KgInstruction *marker = machine->code.items[place];
+        const KgInstruction *merge = merge_of(machine, partners, place);
+        for (uint32_t i = 0; merge && i < flow_count(marker); i++) {
+            bool spreads =
+                relief->evicted[flowing(marker)[i]] && !relief->evicted[merge->values[i]];
+            relief->evicted[merge->values[i]] |= spreads;
+            any |= spreads;
+        }
+    }
+    return any;
 }
 
-static KgValue add_copy(Relief *relief, KgValue from, KgValue like, File file,
-                        KgLocation location) {
-    KgInstruction *copy = kg_instruction_create(
-        relief->machine,
-        &(KgInstruction){
-            .opcode = KG_M_COPY, .location = location, .result_count = 1, .operand_count = 1});
-    copy->values[0] = new_like(relief->machine, copy, like, file);
-    copy->values[1] = from;
-    KG_PUSH(relief->arena, &relief->out, copy);
-    return copy->values[0];
+// In a vector, a bool takes one register.
+static unsigned size_in(const KgMachine *machine, KgValue value, File file) {
+    const KgValueInfo *info = kg_value(machine, value);
+    return !info->is_bool ? info->size : file == SCALAR ? 2 : 1;
+}
+
+static KgValue add_copy(Relief *relief, KgValue from, KgValue like, File file) {
+    KG_PUSH(relief->arena, &relief->out,
+            kg_gfx_copy(relief->machine, from, file, size_in(relief->machine, like, file),
+                        relief->location));
+    return KG_LAST(&relief->out)->values[0];
+}
+
+// An instruction that names a value twice gets one copy, as it may read only one scalar.
+static KgValue read_back(Relief *relief, KgValue value, uint32_t first_copy) {
+    for (uint32_t place = first_copy; place < relief->out.count; place++)
+        if (relief->out.items[place]->values[1] == relief->homes[value])
+            return relief->out.items[place]->values[0];
+    return add_copy(relief, relief->homes[value], value, SCALAR);
 }
 
 // Whether the value at `index` would do as well in a vector, with no copy back.
@@ -113,23 +131,28 @@ static bool reads_vectors(const KgMachine *machine, const KgInstruction *instruc
     return false;
 }
 
-// `merge` is, for a marker, the one whose results its values flow to.
-static void rewrite_operands(Relief *relief, KgInstruction *instruction,
-                             const KgInstruction *merge) {
+static void rewrite_operands(Relief *relief, KgInstruction *instruction) {
     const KgMachine *machine = relief->machine;
-    for (uint32_t i = 0; i < instruction->operand_count; i++) {
-        KgValue value = kg_operands(instruction)[i];
-        bool flows = merge && i >= instruction->condition_count;
-        KgValue target = flows ? merge->values[i - instruction->condition_count] : 0;
-        bool to_vector = flows && (is_in(machine, target, VECTOR) || relief->evicted[target]);
-        KgValue now = relief->evicted[value] ? relief->homes[value] : value;
-        if (to_vector && is_in(machine, now, SCALAR))
-            now = add_copy(relief, now, value, VECTOR, instruction->location);
-        else if (now != value && !to_vector &&
-                 (is_constant(machine, now) ||
-                  !reads_vectors(machine, instruction, instruction->result_count + i)))
-            now = add_copy(relief, now, value, SCALAR, instruction->location);
-        kg_operands(instruction)[i] = now;
+    uint32_t first_copy = relief->out.count;
+    uint32_t count =
+        kg_is_marker(instruction) ? instruction->condition_count : instruction->operand_count;
+    for (uint32_t i = 0; i < count; i++) {
+        KgValue *operand = &kg_operands(instruction)[i], home = relief->homes[*operand];
+        if (home)
+            *operand = !is_constant(machine, home) &&
+                               reads_vectors(machine, instruction, instruction->result_count + i)
+                           ? home
+                           : read_back(relief, *operand, first_copy);
+    }
+}
+
+static void rewrite_flow(Relief *relief, KgInstruction *marker, const KgInstruction *merge) {
+    for (uint32_t i = 0; i < flow_count(marker); i++) {
+        KgValue *value = &flowing(marker)[i];
+        if (relief->evicted[*value])
+            *value = relief->homes[*value];
+        else if (relief->evicted[merge->values[i]] && !is_constant(relief->machine, *value))
+            *value = add_copy(relief, *value, *value, VECTOR);
     }
 }
 
@@ -137,27 +160,32 @@ static void rewrite_results(Relief *relief, KgInstruction *instruction) {
     KgMachine *machine = relief->machine;
     for (uint32_t i = 0; i < instruction->result_count; i++) {
         KgValue value = instruction->values[i];
-        if (!is_in(machine, value, SCALAR) || !relief->evicted[value])
+        if (!relief->evicted[value])
             continue;
-        if (kg_is_marker(instruction))
-            relief->homes[value] = instruction->values[i] =
-                new_like(machine, instruction, value, VECTOR);
-        else if (instruction->opcode == KG_M_COPY && is_constant(machine, instruction->values[1]))
+        if (kg_is_marker(instruction)) {
+            kg_value(machine, value)->size = size_in(machine, value, VECTOR);
+            kg_value(machine, value)->file = VECTOR;
+            relief->homes[value] = value;
+        } else if (instruction->opcode == KG_M_COPY &&
+                   is_constant(machine, instruction->values[1])) {
             relief->homes[value] = instruction->values[1];
-        else
-            relief->homes[value] = add_copy(relief, value, value, VECTOR, instruction->location);
+        } else {
+            relief->homes[value] = add_copy(relief, value, value, VECTOR);
+        }
     }
 }
 
 static void rewrite(Relief *relief, const uint32_t *partners) {
     KgCode *code = &relief->machine->code;
+    while (evict_merges(relief, partners))
+        continue;
     relief->homes = KG_NEW_ARRAY(relief->arena, KgValue, relief->machine->values.count);
     for (uint32_t place = 0; place < code->count; place++) {
         KgInstruction *instruction = code->items[place];
-        const KgInstruction *merge = !kg_is_marker(instruction)  ? NULL
-                                     : instruction->result_count ? instruction
-                                                                 : code->items[partners[place]];
-        rewrite_operands(relief, instruction, merge);
+        relief->location = instruction->location;
+        rewrite_operands(relief, instruction);
+        if (kg_is_marker(instruction))
+            rewrite_flow(relief, instruction, merge_of(relief->machine, partners, place));
         KG_PUSH(relief->arena, &relief->out, instruction);
         rewrite_results(relief, instruction);
     }

@@ -52,10 +52,9 @@ static void survey(Selector *selector, const uint32_t *partners) {
                 prefer_vector(selector, input->values[i], vector);
             continue;
         }
-        const KgInstruction *merge = input->result_count ? input : code->items[partners[place]];
-        const KgValue *flowing = kg_operands(input) + input->condition_count;
-        for (uint32_t i = 0; i < input->operand_count - input->condition_count; i++)
-            prefer_vector(selector, merge->values[i], selector->prefers_vector[flowing[i]]);
+        const KgInstruction *merge = merge_of(selector->machine, partners, place);
+        for (uint32_t i = 0; i < flow_count(input); i++)
+            prefer_vector(selector, merge->values[i], selector->prefers_vector[flowing(input)[i]]);
     }
 }
 
@@ -97,7 +96,7 @@ static void select_marker(Selector *selector, const KgInstruction *input,
     KgInstruction model = {.opcode = input->opcode,
                            .result_count = input->result_count,
                            .condition_count = input->condition_count ? 2 : 0};
-    uint32_t count = input->operand_count - input->condition_count;
+    uint32_t count = flow_count(input);
     model.operand_count = model.condition_count + count;
     KgValue *operands = KG_NEW_ARRAY(selector->arena, KgValue, model.operand_count);
     for (uint32_t i = 0; i < count; i++) {
@@ -212,9 +211,7 @@ static bool select_all(Selector *selector, const uint32_t *partners) {
         if (postpone(selector, input))
             continue;
         if (kg_is_marker(input)) {
-            select_marker(selector, input,
-                          input->result_count ? input : machine->code.items[partners[place]],
-                          &outer_regions);
+            select_marker(selector, input, merge_of(machine, partners, place), &outer_regions);
         } else if (!select_instruction(selector, input)) {
             kg_error(machine->context, input->location, "%s has no instruction for '%s'",
                      machine->chip->name, kg_opcode_info(machine, input->opcode).name);

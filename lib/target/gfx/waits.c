@@ -90,10 +90,10 @@ static Wait wait_before(const Flow *flow, uint32_t place) {
     return wait;
 }
 
-static void add_wait(Flow *flow, Wait wait, KgLocation location) {
+static void add_wait(Flow *flow, Wait wait) {
     if (!flow->out.count || KG_LAST(&flow->out)->opcode != S_WAITCNT)
         KG_PUSH(flow->arena, &flow->out,
-                bare_instruction(flow->machine, S_WAITCNT, NO_WAIT << 8 | NO_WAIT, location));
+                bare_instruction(flow->machine, S_WAITCNT, NO_WAIT << 8 | NO_WAIT, 0));
     KgInstruction *instruction = KG_LAST(&flow->out);
     uint32_t immediate = 0, kept = 0;
     for (Counter counter = 0; counter < COUNTER_COUNT; counter++)
@@ -128,7 +128,7 @@ static void step(Flow *flow, uint32_t place) {
     Unit unit = row_of(instruction)->unit;
     Wait wait = wait_before(flow, place);
     if (wait.counts[0] != NO_WAIT || wait.counts[1] != NO_WAIT)
-        add_wait(flow, wait, instruction->location);
+        add_wait(flow, wait);
     if (instruction->opcode != FENCE)
         KG_PUSH(flow->arena, &flow->out, instruction);
     if ((unit == VMEM || unit == LDS || unit == SMEM) && !has_trait(instruction, UNCOUNTED))
