@@ -22,10 +22,13 @@ static void forget_writes(KgAlgebra *algebra, const KgRegion *region) {
     kg_visit_nodes(region, forget_result, algebra);
 }
 
+// A `for_loop` dimension is left out, because `unroll` or `set_coordinate` may give it another
+// value.
 static void note_result(KgAlgebra *algebra, KgNode *node) {
     uint64_t bits;
     forget_result(algebra, node);
-    if (node->kind == KG_OP_ASSIGN && kg_symbol(algebra->kernel, node->result)->count == 1 &&
+    if (node->kind == KG_OP_ASSIGN && kg_has(algebra->kernel, node->result, KG_HAS_REGISTER) &&
+        kg_symbol(algebra->kernel, node->result)->count == 1 &&
         kg_is_constant(algebra->kernel, node->assign.value, &bits))
         *constant_of(algebra, node->result) = node->assign.value;
 }

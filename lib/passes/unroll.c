@@ -55,7 +55,7 @@ static void fill_value(void *data, KgNode *node, const KgField *field, KgExpr *v
         *value = kg_rewrite(&unroller->values, *value);
 }
 
-static KgExpr bind(Unroller *unroller, KgExpr dimension, KgExpr value) {
+static KgExpr rebind(Unroller *unroller, KgExpr dimension, KgExpr value) {
     kg_rewriter_forget(&unroller->values);
     return kg_bind(&unroller->bindings, dimension, value);
 }
@@ -65,13 +65,13 @@ static bool unroll_region(Unroller *unroller, KgRegion *region);
 // These two return whether they met an operation that follows the coordinate graph.
 static bool unroll_inside(Unroller *unroller, KgNode *node) {
     bool gives = node->kind == KG_OP_UNROLL || node->kind == KG_OP_SET_COORDINATE;
-    KgExpr outer = gives ? bind(unroller, node->group.dimension, 0) : 0;
+    KgExpr outer = gives ? rebind(unroller, node->group.dimension, 0) : 0;
     bool routed = kg_node_is(node, KG_ROUTED);
     KgRegion *inner;
     for (unsigned index = 0; (inner = kg_node_region(node, index)); index++)
         routed |= unroll_region(unroller, inner);
     if (gives)
-        bind(unroller, node->group.dimension, outer);
+        rebind(unroller, node->group.dimension, outer);
     return routed;
 }
 
@@ -85,9 +85,9 @@ static bool expand(Unroller *unroller, KgNode *node, uint32_t size, KgRegion *co
     bool routed = false;
     for (uint32_t i = 0; i < size; i++) {
         KgExpr value = kg_constant(kernel, KG_U32, i);
-        KgExpr outer = bind(unroller, node->group.dimension, value);
+        KgExpr outer = rebind(unroller, node->group.dimension, value);
         routed = unroll_region(unroller, &bodies[i]);
-        bind(unroller, node->group.dimension, outer);
+        rebind(unroller, node->group.dimension, outer);
         if (!routed) {
             kg_splice_region(kernel, arena, copies, &bodies[i], node->location);
             continue;
