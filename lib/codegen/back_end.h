@@ -18,6 +18,10 @@ struct KgBackEnd {
     bool (*can_access)(const KgMachine *machine, unsigned flags, unsigned dwords,
                        unsigned alignment);
 
+    // How many per-lane dwords may be live at the occupancy that `peak` of them already gives,
+    // leaving room for what selection and allocation add.
+    uint32_t (*lane_budget)(const KgMachine *machine, uint32_t peak);
+
     KgOpcodeInfo (*describe)(unsigned opcode); // of the target's own
 
     // From shared opcodes to code that is ready to print; ended by a NULL name.

@@ -15,6 +15,7 @@ static const struct {
     {{"hoist-invariants", kg_hoist_invariants}, 1, true},
     {{"reduce-strength", kg_reduce_strength}, 2, true},
     {{"renumber-values", kg_number_values}, 1, true},
+    {{"schedule-accesses", kg_schedule_accesses}, 2, false},
 };
 
 const char *kg_generation_pass_name(const KgBackEnd *back_end, unsigned index) {

@@ -11,6 +11,7 @@ libkgir_la_SOURCES += \
 	lib/codegen/optimise.h \
 	lib/codegen/print.c \
 	lib/codegen/reduce_strength.c \
+	lib/codegen/schedule.c \
 	lib/codegen/uniformity.c
 libkgir_la_SOURCES += \
 	lib/codegen/expand/convert.c \

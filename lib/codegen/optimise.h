@@ -8,5 +8,6 @@ bool kg_find_uniform_values(KgMachine *machine);
 bool kg_number_values(KgMachine *machine);
 bool kg_hoist_invariants(KgMachine *machine);
 bool kg_reduce_strength(KgMachine *machine);
+bool kg_schedule_accesses(KgMachine *machine);
 
 #endif
