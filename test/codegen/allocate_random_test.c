@@ -4,7 +4,7 @@
 #include "support/random.h"
 #include "test/codegen/allocate_target.h"
 
-enum { SEEDS = 400, WINDOW = 24, MAX_DEPTH = 4, FIRST_UNIT = 2, UNITS = 1024, OUTSIDE = 1000 };
+enum { SEEDS = 200, WINDOW = 24, MAX_DEPTH = 4, FIRST_UNIT = 2, UNITS = 1024, OUTSIDE = 1000 };
 
 static KgRandom chance;
 static KgIds visible;

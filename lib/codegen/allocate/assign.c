@@ -112,7 +112,7 @@ static bool pack(Packing *packing) {
     put(packing, &packing->pieces.items[0], 0);
     for (uint32_t i = 1; i < packing->pieces.count; i++) {
         uint32_t width = bundle_of(packing, &packing->pieces.items[i])->width;
-        KG_EXTEND(plan->arena, &by_width, width + 1);
+        KG_EXTEND(plan->arena, &by_width, (size_t)width + 1);
         KG_PUSH(plan->arena, &by_width.items[width], i);
     }
     for (uint32_t width = by_width.count; width--;) {

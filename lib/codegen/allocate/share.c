@@ -10,7 +10,7 @@ typedef struct Arm {
 typedef struct Survey {
     const Plan *plan;
     KG_VECTOR(SharedTuple *) tuples;
-    KgMap by_hash;     // one past the index into `tuples`
+    KgMap by_hash;     // an index into `tuples`, whose first is none
     KgIds loops;       // the places of those that are open
     uint32_t *born;    // by value: one past the place of its definition
     Arm **arms_before; // by place: the innermost arm that holds the gap before it
@@ -47,8 +47,8 @@ static SharedTuple *share(Survey *survey, const SharedTuple *use) {
         born = (uint32_t)kg_max(born, survey->born[values_of(use)[i]]);
     }
     uint32_t known = kg_map_get(&survey->by_hash, hash);
-    if (known && are_alike(plan, survey->tuples.items[known - 1], use)) {
-        SharedTuple *shared = survey->tuples.items[known - 1];
+    if (known && are_alike(plan, survey->tuples.items[known], use)) {
+        SharedTuple *shared = survey->tuples.items[known];
         while (survey->arms_before[shared->place]->closed)
             shared->place = survey->arms_before[shared->place]->if_place;
         return shared;
@@ -57,8 +57,8 @@ static SharedTuple *share(Survey *survey, const SharedTuple *use) {
     uint32_t loop = born ? outermost_loop_after(&survey->loops, born - 1) : 0;
     if (loop < survey->loops.count)
         shared->place = survey->loops.items[loop];
-    KG_PUSH(plan->arena, &survey->tuples, shared);
     kg_map_put(plan->arena, &survey->by_hash, hash, survey->tuples.count);
+    KG_PUSH(plan->arena, &survey->tuples, shared);
     return shared;
 }
 
@@ -91,6 +91,7 @@ Sharing kg_allocator_share_tuples(const Plan *plan) {
     Survey survey = {.plan = plan,
                      .born = KG_NEW_ARRAY(plan->arena, uint32_t, plan->machine->values.count),
                      .arms_before = KG_NEW_ARRAY(plan->arena, Arm *, code->count)};
+    KG_PUSH(plan->arena, &survey.tuples, NULL);
     Arm *arm = KG_NEW(plan->arena, Arm);
     for (uint32_t place = 0; place < code->count; place++) {
         const KgInstruction *instruction = code->items[place];
@@ -106,7 +107,7 @@ Sharing kg_allocator_share_tuples(const Plan *plan) {
             survey.born[instruction->values[i]] = place + 1;
         arm = follow_structure(&survey, place, arm);
     }
-    while (survey.tuples.count) {
+    while (survey.tuples.count > 1) {
         SharedTuple *shared = KG_POP(&survey.tuples);
         shared->next = sharing.built_at[shared->place];
         sharing.built_at[shared->place] = shared;
