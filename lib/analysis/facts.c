@@ -67,9 +67,20 @@ static KgFacts make_facts(KgSigned128 low, KgSigned128 high, uint64_t modulus, K
     return first == last ? kg_exact_facts(first) : (KgFacts){first, last, modulus, residue};
 }
 
+KgFacts kg_facts_total(const KgFacts *terms, unsigned count) {
+    KgSigned128 low = 0, high = 0, sample = 0;
+    uint64_t modulus = 0;
+    for (const KgFacts *term = terms; term < terms + count; term++) {
+        low += term->low;
+        high += term->high;
+        sample += representative(*term);
+        modulus = kg_gcd(modulus, term->modulus);
+    }
+    return make_facts(low, high, modulus, sample);
+}
+
 KgFacts kg_facts_add(KgFacts a, KgFacts b) {
-    return make_facts(a.low + b.low, a.high + b.high, kg_gcd(a.modulus, b.modulus),
-                      representative(a) + representative(b));
+    return kg_facts_total((KgFacts[]){a, b}, 2);
 }
 
 static KgSigned128 saturated_product(KgSigned128 a, KgSigned128 b) {

@@ -47,6 +47,7 @@ static inline uint64_t kg_facts_residue(KgFacts facts, uint64_t divisor) {
 
 // Bounds far beyond 64 bits only say that they are that far.
 KgFacts kg_facts_add(KgFacts a, KgFacts b);
+KgFacts kg_facts_total(const KgFacts *terms, unsigned count); // of up to 256
 KgFacts kg_facts_multiply(KgFacts a, KgFacts b);
 
 // Of a value that is one or the other.

@@ -20,7 +20,9 @@ struct KgWavePairs {
     KgWalk walk;
     KG_VECTOR(uint64_t) by_expr;
     uint64_t *by_symbol;
-    bool *apart; // by node id
+    bool *apart, *ends_adrift; // by node id
+    // Between a scoped load and the next barrier, one wave may be waiting for the other.
+    bool adrift;
     bool changed;
 };
 
@@ -47,6 +49,10 @@ static bool stays_below_bits(KgWavePairs *pairs, KgExpr low, KgExpr high) {
     return facts.low >= 0 && facts.high >> zeros == 0;
 }
 
+static uint64_t sum_bits(KgWavePairs *pairs, KgExpr a, KgExpr b, uint64_t bits) {
+    return stays_below_bits(pairs, a, b) || stays_below_bits(pairs, b, a) ? bits : and_above(bits);
+}
+
 // For an unsigned operation whose second operand is a constant.
 static uint64_t by_constant(KgOperator op, uint64_t bits, uint64_t constant, unsigned width) {
     unsigned zeros = kg_trailing_zeros(constant) % 64;
@@ -71,7 +77,7 @@ static uint64_t by_constant(KgOperator op, uint64_t bits, uint64_t constant, uns
 }
 
 static uint64_t operator_bits(KgWavePairs *pairs, KgTerm term) {
-    const KgKernel *kernel = pairs->kernel;
+    KgKernel *kernel = pairs->kernel;
     uint64_t bits = 0, constant;
     for (unsigned i = 0; i < kg_operators[term.op].arity; i++)
         bits |= pairs->by_expr.items[term.operands[i]];
@@ -80,11 +86,16 @@ static uint64_t operator_bits(KgWavePairs *pairs, KgTerm term) {
         return bits;
     if (!kg_is_integer(term.type) || !kg_is_integer(kg_type_of(kernel, first)))
         return ALL_BITS;
-    if (term.op == KG_ADD || term.op == KG_SUBTRACT) {
-        bool carries = term.op == KG_SUBTRACT || !(stays_below_bits(pairs, first, second) ||
-                                                   stays_below_bits(pairs, second, first));
-        return carries ? and_above(bits) : bits;
+    if (term.op == KG_SHL_ADD || term.op == KG_FMA) {
+        if (pairs->by_expr.items[first] | pairs->by_expr.items[second])
+            return ALL_BITS;
+        KgOperator scaling = term.op == KG_FMA ? KG_MULTIPLY : KG_SHIFT_LEFT;
+        return sum_bits(pairs, kg_binary(kernel, scaling, first, second), term.operands[2], bits);
     }
+    if (term.op == KG_ADD)
+        return sum_bits(pairs, first, second, bits);
+    if (term.op == KG_SUBTRACT)
+        return and_above(bits);
     if (kg_facts(pairs->symbolic, first).low < 0)
         return ALL_BITS;
     if (term.op == KG_CONVERT)
@@ -117,7 +128,7 @@ static void add_bits(KgWavePairs *pairs, KgExpr name, uint64_t bits) {
 
 // Two waves that read one place see one value, or else they race.
 static bool loads_the_same(KgWavePairs *pairs, const KgNode *node) {
-    if (!kg_node_is(node, KG_LOADS) || kg_node_is(node, KG_STORES) || node->access.scope)
+    if (!kg_node_is(node, KG_LOADS) || kg_node_is(node, KG_STORES) || pairs->adrift)
         return false;
     kg_find_effects(&pairs->effects, node, false);
     KG_FOR_EACH (const KgEffect, effect, &pairs->effects.list)
@@ -135,23 +146,46 @@ static uint64_t result_bits(KgWavePairs *pairs, const KgNode *node) {
 
 static void visit_region(KgWavePairs *pairs, const KgRegion *region, bool apart);
 
+// A region may be skipped, and a loop's may follow its own end.
+static void visit_flow(KgWavePairs *pairs, const KgNode *node, bool apart) {
+    bool parts = differing_bits(pairs, node->flow.condition),
+         *ends_adrift = &pairs->ends_adrift[node->id];
+    bool before = pairs->adrift || (kg_node_is(node, KG_LOOPS) && *ends_adrift);
+    const KgRegion *region;
+    for (unsigned index = 0; (region = kg_node_region(node, index)); index++) {
+        pairs->adrift = before;
+        visit_region(pairs, region, apart || (parts && region != &node->flow.init));
+        pairs->changed |= pairs->adrift && !*ends_adrift;
+        *ends_adrift |= pairs->adrift;
+    }
+    pairs->adrift = before || *ends_adrift;
+}
+
+static void visit_binding(KgWavePairs *pairs, const KgNode *node, bool apart) {
+    KgExpr dimension = node->group.dimension,
+           outer = kg_bind(&pairs->bindings, dimension, dimension);
+    add_bits(pairs, dimension, differing_bits(pairs, node->group.value));
+    bool *ends_adrift = &pairs->ends_adrift[node->id];
+    pairs->adrift |= *ends_adrift;
+    visit_region(pairs, &node->group.body, apart);
+    if (node->kind == KG_OP_UNROLL && pairs->adrift && !*ends_adrift)
+        pairs->changed = *ends_adrift = true;
+    kg_bind(&pairs->bindings, dimension, outer);
+}
+
 static void visit_node(KgWavePairs *pairs, const KgNode *node, bool apart) {
-    bool binds = node->kind == KG_OP_SET_COORDINATE || node->kind == KG_OP_UNROLL;
-    bool decides = node->kind == KG_OP_CONDITIONAL || kg_node_is(node, KG_LOOPS);
-    pairs->apart[node->id] = apart;
+    if (node->kind == KG_OP_BARRIER && !apart)
+        pairs->adrift = false;
+    pairs->adrift |= kg_node_is(node, KG_LOADS) && node->access.scope;
+    pairs->apart[node->id] = apart || pairs->adrift;
     if (node->result)
         add_bits(pairs, node->result, apart ? ALL_BITS : result_bits(pairs, node));
-    KgExpr dimension = binds ? node->group.dimension : 0, outer = 0;
-    if (binds) {
-        add_bits(pairs, dimension, differing_bits(pairs, node->group.value));
-        outer = kg_bind(&pairs->bindings, dimension, dimension);
-    }
-    bool parts = decides && differing_bits(pairs, node->flow.condition);
-    const KgRegion *region;
-    for (unsigned index = 0; (region = kg_node_region(node, index)); index++)
-        visit_region(pairs, region, apart || (parts && region != &node->flow.init));
-    if (binds)
-        kg_bind(&pairs->bindings, dimension, outer);
+    if (node->kind == KG_OP_SET_COORDINATE || node->kind == KG_OP_UNROLL)
+        visit_binding(pairs, node, apart);
+    else if (node->kind == KG_OP_CONDITIONAL || kg_node_is(node, KG_LOOPS))
+        visit_flow(pairs, node, apart);
+    else if (kg_node_region(node, 0))
+        visit_region(pairs, &node->group.body, apart);
 }
 
 static void visit_region(KgWavePairs *pairs, const KgRegion *region, bool apart) {
@@ -170,12 +204,13 @@ KgWavePairs *kg_analyse_wave_pairs(KgKernel *kernel, KgArena *arena) {
                            .walk = {.kernel = kernel, .arena = arena},
                            .by_symbol = KG_NEW_ARRAY(arena, uint64_t, kernel->symbols.count),
                            .apart = KG_NEW_ARRAY(arena, bool, kernel->node_count),
+                           .ends_adrift = KG_NEW_ARRAY(arena, bool, kernel->node_count),
                            .changed = true};
     KG_FOR_EACH (KgNode *const, node, &kernel->coordinates)
         if (kg_node_is(*node, KG_HARDWARE))
             add_bits(pairs, (*node)->result, hardware_bits(kernel, *node));
     for (unsigned round = 0; pairs->changed; round++) {
-        pairs->changed = false;
+        pairs->changed = pairs->adrift = false;
         visit_region(pairs, &kernel->control, round >= MAX_ROUNDS);
         pairs->changed &= round < MAX_ROUNDS;
     }

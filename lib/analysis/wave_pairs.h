@@ -10,7 +10,8 @@ typedef struct KgWavePairs KgWavePairs;
 // For a kernel with `wave=`, whose workgroup is an even number of whole waves.
 KgWavePairs *kg_analyse_wave_pairs(KgKernel *kernel, KgArena *arena);
 
-// Whether both waves run the operation equally often, under the same mask.
+// Whether both waves run the operation equally often and under the same mask, and neither can be
+// waiting for the other to get past it.
 bool kg_pair_runs_together(const KgWavePairs *pairs, const KgNode *node);
 
 // Whether the expression has the same value in both, wherever they run together.

@@ -171,8 +171,6 @@ static const char *load_obstacle(Finder *finder, const KgNode *load) {
         return "may have different addresses in the two waves";
     if (!kg_pair_agrees(finder->pairs, load->access.mask))
         return "may have different masks in the two waves";
-    if (load->access.scope)
-        return "is scoped, so the two waves may see different values";
     // The verifier tells two blocks apart only by constant offsets.
     if (tangle &&
         kg_map_get(&finder->stored,
@@ -188,6 +186,8 @@ static const char *own_obstacle(Finder *finder, const KgNode *node) {
         return "has a single value for A";
     if (node->kind == KG_OP_DPAS && node->matrix.repeat % 2)
         return "has an odd 'repeat'";
+    if (node->kind == KG_OP_SEND_LOAD && node->access.scope)
+        return "is scoped, so the two waves may see different values";
     if (!kg_pair_runs_together(finder->pairs, node))
         return "may not be reached by the two waves together";
     if (kg_register_permutation(kernel, tile_of(node)).count)

@@ -10,9 +10,11 @@
 #include "passes/pass.h"
 
 enum { PACK_BYTES = 4, NARROWEST_WAVE = 8, WIDEST_WAVE = 64 };
+enum { MAX_JUDGED_ELEMENTS = 1 << 16 }; // of one operation, over all its copies
 
 typedef struct Verdict {
     const char *obstacle;
+    uint32_t judged_elements;
     bool in_all_copies; // proved, at the present wave size, without looking at each
 } Verdict;
 
@@ -43,6 +45,10 @@ static const char *run_obstacle(const Packer *packer, const KgNode *node, const 
 }
 
 static const char *layout_obstacle(const Packer *packer, const KgNode *node) {
+    uint32_t *judged = &packer->verdicts[node->id].judged_elements;
+    *judged += (uint32_t)kg_access_count(packer->run->kernel, node);
+    if (*judged > MAX_JUDGED_ELEMENTS)
+        return "its copies differ, and are too many to judge one by one";
     const KgAccess *access = kg_analyse_access(packer->symbolic, node);
     const char *obstacle = NULL;
     for (uint32_t i = 0; i < access->runs.count && !obstacle; i++)

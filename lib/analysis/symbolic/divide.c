@@ -162,13 +162,16 @@ static bool cancel(Sum *sum, const Division *division, Product times) {
 }
 
 // Later divisions first, as they may divide the results of earlier ones.
-void kg_cancel_divisions(KgSymbolic *symbolic, Sum *sum) {
+bool kg_cancel_divisions(KgSymbolic *symbolic, Sum *sum) {
+    bool cancelled = false;
     for (uint32_t next = symbolic->divisions.count; next-- && sum->count > 1;) {
         const Division *division = &symbolic->divisions.items[next];
         Product remainder = {1, {division->remainder}}, times;
-        for (uint32_t i = 0; i < sum->count; i++)
-            if (kg_product_without(sum->terms[i], &remainder, &times) &&
-                cancel(sum, division, times))
-                break;
+        bool found = false;
+        for (uint32_t i = 0; i < sum->count && !found; i++)
+            found = kg_product_without(sum->terms[i], &remainder, &times) &&
+                    cancel(sum, division, times);
+        cancelled |= found;
     }
+    return cancelled;
 }

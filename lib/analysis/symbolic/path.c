@@ -63,13 +63,13 @@ static Index multiply_add(KgSymbolic *symbolic, const Index *index, KgExpr scale
         addend->limit;
     limit = reach < limit ? (uint64_t)reach : limit;
     kg_sum_add_product(&sum, &index->sum, &factor);
-    kg_cancel_divisions(symbolic, &sum);
+    bool cancelled = kg_cancel_divisions(symbolic, &sum);
     if (sum.overflowed || (limit == UINT64_MAX && !kg_sum_only_adds(symbolic, &sum))) {
         Sum whole = collapse(symbolic, index);
         sum = collapse(symbolic, addend);
         kg_sum_add_product(&sum, &whole, &factor);
     }
-    return make_index(symbolic, &sum, limit);
+    return cancelled ? make_index(symbolic, &sum, limit) : (Index){sum, limit};
 }
 
 // The size of a `workgroup` is in command arguments, which a kernel may no longer have.

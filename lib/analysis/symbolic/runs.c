@@ -32,11 +32,8 @@ static bool always_passes(KgSymbolic *symbolic, const Test *test) {
     return kg_prove(symbolic, &margin);
 }
 
-// 0 if the test always passes.
-static KgExpr condition_of(KgSymbolic *symbolic, const Test *test) {
+static KgExpr comparison_of(KgSymbolic *symbolic, const Test *test) {
     KgKernel *kernel = symbolic->kernel;
-    if (always_passes(symbolic, test))
-        return 0;
     Sum margin = margin_of(symbolic, test);
     if (!margin.overflowed && kg_sum_facts(symbolic, &margin).high < 0)
         return kg_constant(kernel, KG_BOOL, false);
@@ -49,6 +46,15 @@ static KgExpr condition_of(KgSymbolic *symbolic, const Test *test) {
         kg_sum_facts(symbolic, &size).high > UINT32_MAX ? KG_U64 : kg_type_of(kernel, index);
     return kg_binary(kernel, KG_LESS, kg_convert(kernel, type, index),
                      kg_sum_expr(symbolic, &size, type));
+}
+
+// 0 if the test always passes. No proof is tried if one failed for a smaller index.
+static KgExpr condition_of(KgSymbolic *symbolic, const Test *test, const Test *unproved) {
+    int64_t distance;
+    bool harder = unproved && test->size &&
+                  kg_sum_distance(&test->index.sum, &unproved->index.sum, &distance) &&
+                  distance >= 0;
+    return harder || !always_passes(symbolic, test) ? comparison_of(symbolic, test) : 0;
 }
 
 // Two margins change sign together if no multiple of their modulus lies between them.
@@ -103,8 +109,10 @@ static void take_tests(Analyser *analyser, KgRun *run) {
     KG_FOR_EACH (const KgExpr, condition, &analyser->shared_conditions)
         add_condition(analyser, run, *condition);
     for (uint32_t i = 0; i < tests->count; i++) {
-        analyser->first_conditions.items[i] = condition_of(symbolic, &tests->items[i]);
-        add_condition(analyser, run, analyser->first_conditions.items[i]);
+        KgExpr *condition = &analyser->first_conditions.items[i];
+        *condition = condition_of(symbolic, &tests->items[i],
+                                  run->first && *condition ? &earlier.items[i] : NULL);
+        add_condition(analyser, run, *condition);
     }
 }
 
@@ -125,7 +133,7 @@ static void find_runs(Analyser *analyser, const KgNode *node) {
     kg_path_start(path, node);
     bool tested = is_tested(analyser);
     for (uint32_t i = 0; tested && i < path->shared_tests.count; i++) {
-        KgExpr condition = condition_of(symbolic, &path->shared_tests.items[i]);
+        KgExpr condition = condition_of(symbolic, &path->shared_tests.items[i], NULL);
         KG_PUSH(symbolic->arena, &analyser->shared_conditions, condition);
     }
     uint32_t pack = node->packed ? kg_type_packing(node->type) : 1;

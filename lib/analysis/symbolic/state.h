@@ -17,7 +17,13 @@ typedef struct Memo {
     uint32_t epoch; // LASTING for what no region can change
 } Memo;
 
-enum { LASTING = 1 };
+enum { LASTING = 1, RECENT_PRODUCTS = 64 };
+
+typedef struct RecentProduct {
+    Product term;
+    uint32_t epoch;
+    unsigned char facts[sizeof(KgFacts)];
+} RecentProduct;
 
 // What the enclosing regions say of a dimension or register.
 typedef struct Local {
@@ -69,6 +75,7 @@ struct KgSymbolic {
     KG_VECTOR(Memo) memos; // by expression
     uint32_t epoch;
     KgIds pending;
+    RecentProduct recent_products[RECENT_PRODUCTS];
 
     KG_VECTOR(Local) locals; // by symbol id
     KG_VECTOR(Change) changes;
@@ -146,7 +153,8 @@ typedef struct Divided {
 Divided kg_divide(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit, const Sum *divisor);
 
 // Replaces quotient * divisor + remainder by the dividend, for the divisions noted so far.
-void kg_cancel_divisions(KgSymbolic *symbolic, Sum *sum);
+// Returns whether it found any.
+bool kg_cancel_divisions(KgSymbolic *symbolic, Sum *sum);
 
 // prove.c: whether the sum cannot be negative here.
 bool kg_prove(KgSymbolic *symbolic, const Sum *goal);

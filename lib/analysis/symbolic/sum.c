@@ -101,7 +101,7 @@ bool kg_product_without(Product term, const Product *divisor, Product *rest) {
     return found == MAX_FACTORS || !divisor->factors[found];
 }
 
-KgFacts kg_product_facts(KgSymbolic *symbolic, const Product *term) {
+static KgFacts multiply_factors(KgSymbolic *symbolic, const Product *term) {
     KgFacts facts = kg_exact_facts(term->coefficient);
     for (unsigned i = 0; i < MAX_FACTORS && term->factors[i]; i++) {
         KgFacts factor = kg_range_of(symbolic, term->factors[i]);
@@ -110,11 +110,32 @@ KgFacts kg_product_facts(KgSymbolic *symbolic, const Product *term) {
     return facts;
 }
 
-KgFacts kg_sum_facts(KgSymbolic *symbolic, const Sum *sum) {
-    KgFacts facts = kg_exact_facts(sum->constant);
-    for (uint32_t i = 0; i < sum->count; i++)
-        facts = kg_facts_add(facts, kg_product_facts(symbolic, &sum->terms[i]));
+// The elements of an access have most of their terms in common.
+KgFacts kg_product_facts(KgSymbolic *symbolic, const Product *term) {
+    uint64_t hash = kg_hash_mix((uint64_t)term->coefficient << 20,
+                                kg_map_pair(term->factors[1], term->factors[0]));
+    RecentProduct *recent = &symbolic->recent_products[hash % RECENT_PRODUCTS];
+    KgFacts facts;
+    if (recent->epoch == symbolic->epoch && recent->term.coefficient == term->coefficient &&
+        same_factors(&recent->term, term)) {
+        memcpy(&facts, recent->facts, sizeof facts);
+        return facts;
+    }
+    facts = multiply_factors(symbolic, term);
+    recent->term = *term;
+    recent->epoch = symbolic->epoch;
+    memcpy(recent->facts, &facts, sizeof facts);
     return facts;
+}
+
+KgFacts kg_sum_facts(KgSymbolic *symbolic, const Sum *sum) {
+    if (!sum->count)
+        return kg_exact_facts(sum->constant);
+    KgFacts terms[MAX_TERMS + 1];
+    for (uint32_t i = 0; i < sum->count; i++)
+        terms[i] = kg_product_facts(symbolic, &sum->terms[i]);
+    terms[sum->count] = kg_exact_facts(sum->constant);
+    return kg_facts_total(terms, sum->count + 1);
 }
 
 bool kg_sum_only_adds(KgSymbolic *symbolic, const Sum *sum) {
