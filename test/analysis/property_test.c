@@ -9,7 +9,7 @@
 #include "test/analysis/generate.h"
 #include "test/analysis/kernel.h"
 
-enum { KERNELS = 500, POINTS = 60, MAX_SYMBOLS = 96, ALIGNMENT = 32, BYTES = 2 };
+enum { KERNELS = 500, POINTS = 60, MAX_SYMBOLS = 96, MAX_ELEMENTS = 16, ALIGNMENT = 32, BYTES = 2 };
 
 typedef struct Point {
     uint64_t values[MAX_SYMBOLS]; // by symbol id
@@ -84,7 +84,7 @@ static void enter_loop(Trial *trial, const KgNode *loop) {
     const KgNode *start = loop->flow.init.items[0], *step = loop->flow.increment.items[0];
     KgSigned128 stride = value_of(trial, kg_term(trial->kernel, step->assign.value).operands[1]);
     KgSigned128 bound = value_of(trial, kg_term(trial->kernel, loop->flow.condition).operands[1]);
-    KgSigned128 trips = draw(trial, (uint64_t)(bound / stride));
+    KgSigned128 trips = draw(trial, (uint64_t)bound / kg_max((uint64_t)stride, 1));
     give(trial, start->result, (uint32_t)(value_of(trial, start->assign.value) + trips * stride));
     trial->point.invalid |= !value_of(trial, loop->flow.condition) ||
                             value_of(trial, start->result) >= size_of(trial, start->result);
@@ -246,8 +246,8 @@ static void check_point(Trial *trial, const KgNode *node, const KgAccess *access
     bool narrow = check_span(trial, node);
     const KgExpr *elements = node->access.elements.items;
     KgExpr user = node->access.memory;
-    uint64_t indices[MAX_SYMBOLS], row = size_of(trial, elements[1]);
-    bool outside[MAX_SYMBOLS];
+    uint64_t indices[MAX_ELEMENTS] = {0}, row = kg_max(size_of(trial, elements[1]), 1);
+    bool outside[MAX_ELEMENTS] = {0};
     Point start = trial->point;
     for (uint32_t element = 0; element < kg_access_count(trial->kernel, node); element++) {
         trial->point = start;

@@ -67,9 +67,9 @@ typedef struct Division {
 struct KgSymbolic {
     KgKernel *kernel;
     KgArena *arena;
-    uint32_t wave;
     KgBindings bindings;
     KgRoutes routes;
+    uint32_t wave;
     bool has_routes;
 
     KG_VECTOR(Memo) memos; // by expression
@@ -92,8 +92,8 @@ struct KgSymbolic {
     KgRewriter resolver; // from kernel arguments to their values
     KgIds resolved;      // the same, by symbol id
     uint32_t resolved_arguments;
-    KG_VECTOR(Division) divisions;
     bool proving;
+    KG_VECTOR(Division) divisions;
 
     struct Analyser *analyser; // the memory of kg_analyse_access
 };
