@@ -53,6 +53,11 @@ static bool is_invariant(const Selector *selector, const OpenLoop *loop, const K
     return true;
 }
 
+bool kg_xe_would_hoist(const Selector *selector, KgValue value) {
+    const OpenLoop *loop = selector->loops.count ? &KG_LAST(&selector->loops) : NULL;
+    return loop && loop->spare[XE_VECTORS] && is_invariant(selector, loop, &value, 1);
+}
+
 static uint64_t sharing_key(const Model *model, const KgValue *operands, XeFile file,
                             uint32_t scope) {
     uint64_t key = kg_hash_mix(kg_map_pair(scope, model->immediate), model->opcode * 2U + file);

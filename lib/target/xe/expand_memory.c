@@ -28,9 +28,9 @@ static XeInstruction *emit_send(Expander *expander, XeUnit unit, uint32_t descri
     return send;
 }
 
-// Leaves the address of the indirect data, plus `offset`, in the first scratch register.
-static XeOperand point_at_indirect_data(Expander *expander, uint32_t offset) {
-    XeOperand address = region(XE_SCRATCH, 0, XE_UD, 0);
+// Leaves the address of the indirect data, plus `offset`, at the start of a register.
+static XeOperand point_at_indirect_data(Expander *expander, unsigned number, uint32_t offset) {
+    XeOperand address = region(number, 0, XE_UD, 0);
     kg_xe_emit(expander, XE_AND, one_lane, address, region(0, 4 * XE_INDIRECT_DATA, XE_UD, 0),
                immediate(XE_UD, -INDIRECT_DATA_ALIGNMENT));
     if (offset)
@@ -38,11 +38,12 @@ static XeOperand point_at_indirect_data(Expander *expander, uint32_t offset) {
     return address;
 }
 
-static void load_indirect_data(Expander *expander, unsigned first_register, unsigned bytes) {
+static void load_indirect_data(Expander *expander, unsigned first_register, XeOperand address,
+                               unsigned bytes) {
     unsigned count = (bytes + XE_REGISTER_BYTES - 1) / XE_REGISTER_BYTES;
     XeInstruction *load =
         kg_xe_emit(expander, XE_LOAD, one_lane, registers_at(first_register, count),
-                   registers_at(XE_SCRATCH, 1), (XeOperand){0});
+                   block(address.bits, 1), (XeOperand){0});
     load->options |= XE_TRANSPOSED | XE_STATELESS;
     load->unit = XE_UGM;
     load->traffic = XE_CONSTANT_LOADS;
@@ -56,14 +57,14 @@ static unsigned barrier_header(const Expander *expander) {
 void kg_xe_emit_prologue(Expander *expander) {
     const XeKernel *kernel = expander->kernel;
     emit_bare(expander, XE_NOTHING, one_lane); // so that there always is a last instruction
-    for (unsigned done = 0, count = 0; done < kernel->argument_registers; done += count) {
-        count = 1U << (kg_bit_length(kernel->argument_registers - done) - 1);
-        point_at_indirect_data(expander, done * XE_REGISTER_BYTES);
-        load_indirect_data(expander, 1 + done, count * XE_REGISTER_BYTES);
-    }
     if (kernel->uses_floats)
         kg_xe_emit(expander, XE_OR, one_lane, special(XE_CONTROL, XE_UD),
                    special(XE_CONTROL, XE_UD), immediate(XE_UW, KEEP_SUBNORMALS));
+    for (unsigned done = 0, count = 0; done < kernel->argument_registers; done += count) {
+        count = 1U << (kg_bit_length(kernel->argument_registers - done) - 1);
+        XeOperand address = point_at_indirect_data(expander, 1 + done, done * XE_REGISTER_BYTES);
+        load_indirect_data(expander, 1 + done, address, count * XE_REGISTER_BYTES);
+    }
     if (kernel->has_barrier) {
         // Barrier 0, and all threads as both its producers and its consumers.
         unsigned header = barrier_header(expander);
@@ -96,26 +97,25 @@ void kg_xe_emit_epilogue(Expander *expander) {
 }
 
 static void expand_fetch(Expander *expander) {
-    point_at_indirect_data(expander, expander->current->immediate);
-    load_indirect_data(expander, XE_SCRATCH + 1, 4);
+    XeOperand address = point_at_indirect_data(expander, XE_SCRATCH, expander->current->immediate);
+    load_indirect_data(expander, XE_SCRATCH, address, 4);
     emit_move(expander, one_lane,
-              kg_xe_operand(expander, expander->current->values[0], XE_UD, one_lane),
-              region(XE_SCRATCH + 1, 0, XE_UD, 0));
+              kg_xe_operand(expander, expander->current->values[0], XE_UD, one_lane), address);
 }
 
 static void expand_local_id(Expander *expander) {
     const KgMachine *machine = expander->machine;
     KgValue result = expander->current->values[0];
     uint32_t size = xe_local_ids_size(machine);
-    XeOperand address = point_at_indirect_data(expander, xe_local_ids_offset(machine) +
-                                                             expander->current->immediate * size);
+    XeOperand address = point_at_indirect_data(
+        expander, XE_SCRATCH, xe_local_ids_offset(machine) + expander->current->immediate * size);
     if (xe_thread_count(machine) > 1) {
         XeOperand thread = region(XE_SCRATCH, 4, XE_UD, 0);
         emit_move(expander, one_lane, thread, region(0, 4 * XE_THREAD, XE_UB, 0));
         kg_xe_emit(expander, XE_MAD, one_lane, address, address, thread)->operands[3] =
             immediate(XE_UW, 3 * size);
     }
-    load_indirect_data(expander, XE_SCRATCH, size);
+    load_indirect_data(expander, XE_SCRATCH, address, size);
     FOR_EACH_RUN(expander, lanes, kg_value(machine, result)->file == XE_SCALARS, XE_MAX_LANES)
     emit_move(expander, lanes, kg_xe_operand(expander, result, XE_UD, lanes),
               region(XE_SCRATCH, 2 * lanes.first, XE_UW, lanes.count > 1));

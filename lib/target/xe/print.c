@@ -28,7 +28,7 @@ static void put_immediate(KgText *out, const XeOperand *operand) {
     const XeTypeInfo *type = &kg_xe_types[operand->type];
     if (type->is_signed)
         kg_text_signed(out, kg_sign_extend(operand->bits, 8 * type->bytes));
-    else if (type->is_float || operand->bits > 4096)
+    else if (type->is_float || operand->bits > 1024)
         put_hexadecimal(out, operand->bits);
     else
         kg_text_unsigned(out, operand->bits);

@@ -4,7 +4,8 @@
 #include "target/xe/xe.h"
 
 enum {
-    SPARE_SCALARS = 3,         // for the allocator's own copies
+    READING_TIME = 24, // instructions after a message or a `dpas` that had best leave its sources
+    SPARE_SCALARS = 3, // for the allocator's own copies
     MAX_SCALAR_REGISTERS = 80, // so that some vectors remain
 };
 
@@ -92,6 +93,9 @@ static void constrain_matrix(const KgInstruction *matrix, KgConstraints *constra
 
 static void constrain(const KgMachine *machine, const KgInstruction *instruction,
                       KgConstraints *constraints) {
+    if (kg_xe_opcodes[instruction->opcode].form == XE_FORM_MATRIX ||
+        instruction->opcode == XE_READ || instruction->opcode == XE_WRITE)
+        constraints->linger = READING_TIME;
     switch (instruction->opcode) {
     case XE_INSERT:
         constraints->tied_operand = constraints->tied_count = 1;
@@ -127,7 +131,8 @@ bool kg_xe_allocate(KgMachine *machine) {
     KgRegisterModel model = {
         .files = {[XE_SCALARS] = {"scalar dwords", kernel->first_scalar * XE_REGISTER_DWORDS,
                                   kernel->first_vector * XE_REGISTER_DWORDS},
-                  [XE_VECTORS] = {"vector registers", 0, kernel->vector_count}},
+                  [XE_VECTORS] = {"vector registers", 0, kernel->vector_count,
+                                  kernel->vector_count}},
         .constrain = constrain};
     return kg_allocate_registers(machine, &model);
 }

@@ -151,15 +151,14 @@ static KgValue select_insert(Selector *selector, KgValue base, KgValue field) {
     unsigned view = field_view(selector->current, false);
     if (kg_value_is(selector->machine, base, 0) && !selector->current->immediate)
         return unary(selector, XE_MOV, XE_UD, as(view, field));
-    KgValue operands[] = {
-        kg_xe_in_register(selector, field),
-        kg_xe_in_file(selector, base, selector->uniform ? XE_SCALARS : XE_VECTORS)};
+    field = kg_xe_in_register(selector, field);
+    base = kg_xe_in_file(selector, base, selector->uniform ? XE_SCALARS : XE_VECTORS);
     Model model = {.opcode = XE_INSERT,
                    .flags = selector->uniform ? XE_ONE_LANE : 0,
                    .immediate = view | (view & XE_VIEW_TYPE) << 8,
                    .result_count = 1,
                    .operand_count = 2};
-    return kg_xe_append(selector, model, operands)->values[0];
+    return kg_xe_append(selector, model, (KgValue[]){field, base})->values[0];
 }
 
 static KgValue select_compare(Selector *selector, KgValue a, KgValue b) {

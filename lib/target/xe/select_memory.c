@@ -68,6 +68,28 @@ static KgValue sum(Selector *selector, const KgValue *terms, unsigned count, XeF
     return kg_xe_share(selector, model, operands, file, 1);
 }
 
+// Brings a lane offset, a uniform one and a constant down to the two that an A64 address adds for
+// nothing. The first is then a constant only if the second is 0.
+static void pair_offsets(Selector *selector, KgValue *terms) {
+    KgValue zero = literal(selector, 0);
+    if (is_literal(selector, terms[0])) {
+        KgValue constant = terms[0];
+        terms[0] = terms[1];
+        terms[1] = constant;
+    }
+    if (is_literal(selector, terms[0])) {
+        terms[0] = sum(selector, terms, 3, XE_SCALARS, true);
+        terms[1] = zero;
+    } else if (terms[2] != zero && !kg_is_uniform(selector->machine, terms[0]) &&
+               kg_xe_would_hoist(selector, terms[0]) && !kg_xe_would_hoist(selector, terms[1])) {
+        terms[0] = sum(selector, (KgValue[]){terms[0], terms[2]}, 2, XE_VECTORS, false);
+    } else {
+        terms[1] = sum(selector, terms + 1, 2, XE_SCALARS, true);
+    }
+    if (kg_value(selector->machine, terms[1])->maximum > UINT16_MAX)
+        terms[1] = kg_xe_in_register(selector, terms[1]);
+}
+
 // The address of the current access, plus `extra` bytes. That of a block is in the first lane only.
 static KgValue address(Selector *selector, uint32_t extra, bool is_block) {
     KgValue terms[] = {operand(selector, KG_ACCESS_LANE_OFFSET),
@@ -75,25 +97,12 @@ static KgValue address(Selector *selector, uint32_t extra, bool is_block) {
                        literal(selector, selector->current->immediate + extra)};
     if (selector->current->flags & KG_ACCESS_SHARED)
         return sum(selector, terms, 3, XE_VECTORS, is_block);
-    // Two offsets come free with the base; a constant among them has 16 bits.
-    KgValue lane = terms[0], uniform = 0;
-    if (is_literal(selector, lane)) {
-        lane = terms[1];
-        terms[1] = terms[0];
-    }
-    if (is_literal(selector, lane)) {
-        lane = sum(selector, (KgValue[]){lane, terms[1], terms[2]}, 3, XE_SCALARS, true);
-        uniform = literal(selector, 0);
-    } else {
-        uniform = sum(selector, terms + 1, 2, XE_SCALARS, true);
-    }
-    if (kg_value(selector->machine, uniform)->maximum > UINT16_MAX)
-        uniform = kg_xe_in_register(selector, uniform);
-    KgValue operands[] = {kg_xe_in_register(selector, operand(selector, KG_ACCESS_BASE_LOW)),
-                          kg_xe_in_register(selector, operand(selector, KG_ACCESS_BASE_HIGH)), lane,
-                          uniform};
+    pair_offsets(selector, terms);
+    KgValue low = kg_xe_in_register(selector, operand(selector, KG_ACCESS_BASE_LOW));
+    KgValue high = kg_xe_in_register(selector, operand(selector, KG_ACCESS_BASE_HIGH));
     Model model = {.opcode = XE_ADDRESS, .flags = is_block ? XE_ONE_LANE : 0, .operand_count = 4};
-    return kg_xe_share(selector, model, operands, XE_VECTORS, is_block ? 1 : 2);
+    return kg_xe_share(selector, model, (KgValue[]){low, high, terms[0], terms[1]}, XE_VECTORS,
+                       is_block ? 1 : 2);
 }
 
 static void append_effect(Selector *selector, XeOpcode opcode, unsigned variant,

@@ -75,6 +75,9 @@ KgValue kg_xe_append_bool(Selector *selector, Model model, const KgValue *operan
 KgValue kg_xe_share(Selector *selector, Model model, const KgValue *operands, XeFile file,
                     unsigned size);
 
+// Whether a vector made of this value and constants alone would leave the innermost loop.
+bool kg_xe_would_hoist(const Selector *selector, KgValue value);
+
 // A model for `opcode`, whose constants are made legal: `sources` may change.
 Model kg_xe_prepare(Selector *selector, XeOpcode opcode, unsigned view, Source *sources,
                     KgValue *operands);
