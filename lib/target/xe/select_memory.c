@@ -10,10 +10,11 @@ enum {
     ACQUIRING_FENCE = GROUP_FENCE | 2 << 9 | 2 << 12, // the tile; invalidate
 };
 
-// The memories that an instruction leaves with nothing to fence.
+// The memories that an instruction leaves with nothing to fence. No barrier is passed with an
+// access to SLM under way, whatever it lists.
 static unsigned fenced_by(const KgInstruction *instruction) {
     if (instruction->opcode == KG_M_BARRIER)
-        return instruction->flags & MEMORIES;
+        return (instruction->flags & MEMORIES) | KG_ACCESS_SHARED;
     return instruction->opcode == KG_M_WAIT_ALL ? MEMORIES : 0;
 }
 
@@ -231,9 +232,8 @@ bool kg_xe_select_memory(Selector *selector) {
     case KG_M_BARRIER:
         // A lone thread's messages to one memory already keep their order.
         if (xe_kernel(selector->machine)->has_barrier) {
-            fence_stores(selector, selector->current->flags);
-            append_effect(selector, XE_BARRIER, (selector->current->flags & MEMORIES) | XE_FENCES,
-                          0);
+            fence_stores(selector, fenced_by(selector->current));
+            append_effect(selector, XE_BARRIER, fenced_by(selector->current) | XE_FENCES, 0);
         }
         return true;
     case KG_M_WAIT_ALL:

@@ -69,21 +69,23 @@ static void form_chains(XeCode *code) {
     }
 }
 
-// Returns whether `into` grew.
+// These two return whether `into` grew.
+static bool add_pending(Pending *into, const Pending *from) {
+    bool grew = (from->units & ~into->units) || (from->traffic & ~into->traffic);
+    for (unsigned i = 0; i < KG_COUNT_OF(into->reads); i++) {
+        grew |= (from->reads[i] & ~into->reads[i]) || (from->writes[i] & ~into->writes[i]);
+        into->reads[i] |= from->reads[i];
+        into->writes[i] |= from->writes[i];
+    }
+    into->units |= from->units;
+    into->traffic |= from->traffic;
+    return grew;
+}
+
 static bool merge(State *into, const State *from) {
     bool grew = false;
-    for (unsigned token = 0; token < XE_TOKENS; token++) {
-        Pending *a = &into->tokens[token];
-        const Pending *b = &from->tokens[token];
-        for (unsigned i = 0; i < 2; i++) {
-            grew |= (b->reads[i] & ~a->reads[i]) || (b->writes[i] & ~a->writes[i]);
-            a->reads[i] |= b->reads[i];
-            a->writes[i] |= b->writes[i];
-        }
-        grew |= (b->units & ~a->units) || (b->traffic & ~a->traffic);
-        a->units |= b->units;
-        a->traffic |= b->traffic;
-    }
+    for (unsigned token = 0; token < XE_TOKENS; token++)
+        grew |= add_pending(&into->tokens[token], &from->tokens[token]);
     into->busy |= from->busy;
     return grew;
 }
@@ -135,6 +137,25 @@ static void choose_token(Sweep *sweep, XeInstruction *instruction) {
     sweep->kinds[best] = kind_of(instruction);
 }
 
+// Setting a token waits for its last owner. But a chain must not stall half way, and an instruction
+// that finds none of its lanes enabled may be dropped before it waits.
+static void claim_token(State *state, XeInstruction *first, const XeInstruction *last,
+                        const Pending *own) {
+    uint16_t token = (uint16_t)(1U << last->token);
+    bool may_be_dropped = first->options & XE_PREDICATED || first->first_lane;
+    if (first != last) {
+        first->results |= state->busy & token;
+        first->sources &= ~token;
+    } else if (!may_be_dropped) {
+        first->results &= ~token;
+        first->sources &= ~token;
+    }
+    if (!may_be_dropped)
+        state->tokens[last->token] = (Pending){0};
+    add_pending(&state->tokens[last->token], own);
+    state->busy |= token;
+}
+
 static void issue(Sweep *sweep, XeInstruction *first, XeInstruction *last) {
     if (!sweep->state.busy && !first->unit) {
         first->results = first->sources = 0;
@@ -146,12 +167,7 @@ static void issue(Sweep *sweep, XeInstruction *first, XeInstruction *last) {
         return;
     if (!last->token_use)
         choose_token(sweep, last);
-    if (first == last) {
-        first->results &= ~(1U << last->token);
-        first->sources &= ~(1U << last->token);
-    }
-    sweep->state.tokens[last->token] = own;
-    sweep->state.busy |= 1U << last->token;
+    claim_token(&sweep->state, first, last, &own);
 }
 
 // Only the thread's own way matters: while it is disabled, it starts nothing.
