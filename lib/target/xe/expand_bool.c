@@ -37,18 +37,18 @@ static uint8_t find_flag(Expander *expander, KgValue value) {
     return flag;
 }
 
-static uint32_t worth(const Expander *expander, uint8_t flag) {
+static uint32_t worth(const Expander *expander, unsigned flag) {
     const Flag *held = &expander->flags[flag];
     return held->value && expander->uses_left[held->value] ? held->last_use : 0;
 }
 
 uint8_t kg_xe_take_flag(Expander *expander) {
-    uint8_t best = 0;
-    for (uint8_t flag = 0; flag < MAX_FLAGS; flag += flag_halves(expander))
+    unsigned best = 0;
+    for (unsigned flag = 0; flag < MAX_FLAGS; flag += flag_halves(expander))
         if (worth(expander, flag) < worth(expander, best))
             best = flag;
     expander->flags[best].value = 0;
-    return best;
+    return (uint8_t)best;
 }
 
 uint8_t kg_xe_flag_of(Expander *expander, KgValue value) {

@@ -60,10 +60,12 @@ void kg_xe_emit_prologue(Expander *expander) {
     if (kernel->uses_floats)
         kg_xe_emit(expander, XE_OR, one_lane, special(XE_CONTROL, XE_UD),
                    special(XE_CONTROL, XE_UD), immediate(XE_UW, KEEP_SUBNORMALS));
-    for (unsigned done = 0, count = 0; done < kernel->argument_registers; done += count) {
-        count = 1U << (kg_bit_length(kernel->argument_registers - done) - 1);
+    for (unsigned done = 0, count = XE_MAX_PAYLOAD; count; count /= 2) {
+        if (done + count > kernel->argument_registers)
+            continue;
         XeOperand address = point_at_indirect_data(expander, 1 + done, done * XE_REGISTER_BYTES);
         load_indirect_data(expander, 1 + done, address, count * XE_REGISTER_BYTES);
+        done += count;
     }
     if (kernel->has_barrier) {
         // Barrier 0, and all threads as both its producers and its consumers.

@@ -94,7 +94,7 @@ static inline XeInstruction *emit_bare(Expander *expander, XeOpcode opcode, Lane
 // These lanes of a value; of an A64 address, their low dwords.
 XeOperand kg_xe_operand(Expander *expander, KgValue value, unsigned view, Lanes lanes);
 
-// Sets whole registers to a dword, in at least the lanes that were launched.
+// A `mov` that may merge with the one before it, and then also sets lanes that were not launched.
 void kg_xe_fill(Expander *expander, Lanes lanes, XeOperand destination, XeOperand source);
 
 // A flag that holds the bool, and one that may be overwritten.

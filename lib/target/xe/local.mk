@@ -20,3 +20,8 @@ libkgir_la_SOURCES += \
 	lib/target/xe/summary.c \
 	lib/target/xe/tokens.c \
 	lib/target/xe/xe.h
+
+check_PROGRAMS += test/target/xe/suite
+UNIT_TESTS += test/target/xe/suite
+test_target_xe_suite_SOURCES = test/target/xe/check_test.c
+test_target_xe_suite_LDADD = $(TEST_LIBS)

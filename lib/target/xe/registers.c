@@ -32,7 +32,8 @@ static uint32_t *find_ends(const KgMachine *machine, KgArena *arena) {
         }
         if (instruction->opcode == KG_M_LOOP)
             KG_PUSH(arena, &loops, place);
-        loops.count -= instruction->opcode == KG_M_END_LOOP;
+        else if (instruction->opcode == KG_M_END_LOOP && loops.count)
+            loops.count--;
     }
     return ends;
 }

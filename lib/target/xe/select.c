@@ -6,7 +6,7 @@
 #include "target/xe/selector.h"
 
 enum {
-    MAX_ARGUMENT_REGISTERS = 8, // later arguments are fetched where they are used
+    MAX_ARGUMENT_REGISTERS = XE_MAX_PAYLOAD, // later arguments are fetched where they are used
     FRUGAL_ARGUMENT_REGISTERS = 2,
     HOISTED_SCALARS = 24, // for each loop
     WORKING_VECTORS =
@@ -138,7 +138,7 @@ static void keep_branch(Selector *selector, KgInstruction *instruction) {
     const KgMachine *machine = selector->machine;
     if (instruction->opcode == KG_M_LOOP)
         open_loop(selector);
-    if (instruction->opcode == KG_M_END_LOOP)
+    if (instruction->opcode == KG_M_END_LOOP && selector->loops.count)
         close_loop(selector);
     // Threads are fused in pairs on the chips whose pairs share a dpasw.
     if ((instruction->condition_count || instruction->opcode == KG_M_TRAP) &&

@@ -59,7 +59,7 @@ static inline unsigned xe_bank_registers(const KgMachine *machine) {
 }
 
 static inline unsigned xe_bank_count(const KgMachine *machine) {
-    return machine->wave / xe_bank_lanes(machine);
+    return (machine->wave + XE_MAX_LANES - 1) / XE_MAX_LANES;
 }
 
 // A block has an address for each bank; any other access has one.

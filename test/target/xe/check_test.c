@@ -1,0 +1,51 @@
+// The operand check refuses what iga64 would take in silence.
+#include "target/target.h"
+#include "target/xe/xe.h"
+#include "test/harness.h"
+
+#define LANES(number, type, stride)                                                                \
+    { (number) * XE_REGISTER_BYTES, XE_REGION, (type), (stride), false }
+#define BLOCK(number, count)                                                                       \
+    { (number) * XE_REGISTER_BYTES, XE_BLOCK, XE_F, (count), false }
+#define LITERAL(bits, type)                                                                        \
+    { (bits), XE_IMMEDIATE, (type), 0, false }
+
+static const struct {
+    XeOpcode opcode;
+    uint8_t lanes;
+    XeOperand operands[4];
+    const char *fault;
+} cases[] = {
+    {XE_MUL, 16, {LANES(2, XE_D, 1), LANES(4, XE_D, 1), LANES(6, XE_UW, 2)}, NULL},
+    {XE_MUL, 16, {LANES(2, XE_D, 1), LANES(4, XE_D, 1), LANES(6, XE_D, 1)}, "by a dword"},
+    {XE_ADD, 8, {LANES(2, XE_D, 1), LANES(4, XE_D, 1), LITERAL(70000, XE_W)}, "does not fit"},
+    {XE_ADD, 8, {LANES(2, XE_D, 1), LITERAL(1, XE_D), LANES(4, XE_D, 1)}, "not the last source"},
+    {XE_ADD, 8, {LANES(2, XE_F, 1), LANES(3, XE_F, 1), LANES(4, XE_D, 1)}, "are mixed"},
+    {XE_ADD, 8, {LANES(2, XE_D, 1), LANES(3, XE_D, 1), LANES(4, XE_UB, 4)}, "not the first source"},
+    {XE_ADD3,
+     8,
+     {LANES(2, XE_D, 1), LANES(3, XE_D, 1), LANES(4, XE_D, 1), LITERAL(1, XE_D)},
+     "no room"},
+    {XE_MOV, 16, {LANES(127, XE_D, 1), LANES(4, XE_D, 1)}, "beyond the registers"},
+    {XE_MOV, 16, {LANES(2, XE_D, 2), LANES(8, XE_D, 1)}, "three registers"},
+    {XE_MOV, 8, {LANES(2, XE_F, 1), LANES(4, XE_HF, 1)}, "moves its lanes"},
+    {XE_LOAD, 16, {BLOCK(10, 16), BLOCK(2, 4)}, "1 to 8 whole registers"},
+    {XE_DPAS, 8, {BLOCK(10, 8), BLOCK(10, 8), BLOCK(20, 8), BLOCK(30, 8)}, NULL},
+    {XE_DPAS, 8, {BLOCK(10, 8), BLOCK(10, 8), BLOCK(17, 8), BLOCK(30, 8)}, "overlaps"},
+};
+
+START_TEST(limits_are_checked) {
+    KgMachine *machine =
+        kg_machine_create(test_context, kg_find_chip(test_context, "xe-hpg"), &kg_xe_back_end);
+    XeInstruction instruction = {.opcode = cases[_i].opcode, .lanes = cases[_i].lanes};
+    memcpy(instruction.operands, cases[_i].operands, sizeof instruction.operands);
+    machine->target = &(XeKernel){.code = {&instruction, 1, 1}};
+    ck_assert(kg_xe_check_operands(machine) == !cases[_i].fault);
+    if (cases[_i].fault)
+        ck_assert_contains(test_diagnostics(), cases[_i].fault);
+}
+END_TEST
+
+void test_register(TCase *tests) {
+    tcase_add_loop_test(tests, limits_are_checked, 0, KG_COUNT_OF(cases));
+}
