@@ -162,7 +162,7 @@ static const char *check_shape(KgArena *arena, const Header *header, KgType type
 
 const char *kg_read_npy(KgArena *arena, const char *bytes, size_t size, KgType type,
                         KgArray **array) {
-    Header header = {0};
+    Header header = {.at = bytes, .end = bytes};
     const char *problem = read_header(arena, bytes, size, &header);
     if (problem)
         return problem;

@@ -135,27 +135,27 @@ END_TEST
 // clang-format off
 static const struct {
     int version;
-    const char *header;
     KgType type;
+    const char *header;
     const char *outcome; // of the bytes 1, 2, 3, 4: the elements, or a part of the error
 } files[] = {
-    {1, HEADER("'<u2'", "False", "(2,)"), KG_U16, "[513, 1027]"},
-    {2, HEADER("'>u2'", "False", "(1, 2)"), KG_U16, "[258, 772]"},
-    {3, HEADER("'<i4'", "False", "()"), KG_I32, "[67305985]"},
-    {1, "{\"shape\":(2L,2L),\"fortran_order\":False,\"descr\":\"|u1\"}\n", KG_U8, "[1, 2, 3, 4]"},
-    {1, HEADER("'|b1'", "True", "(4, 1)"), KG_BOOL, "[true, true, true, true]"},
-    {1, HEADER("'<V2'", "False", "(2,)"), KG_BF16, "[9.5e-38, 1.54e-36]"},
-    {1, HEADER("'|u1'", "True", "(2, 2)"), KG_U8, "Fortran order"},
-    {1, HEADER("'<i4'", "False", "(1,)"), KG_F32, "its dtype is int32, and f32 needs float32"},
-    {1, HEADER("'<f2'", "False", "(2,)"), KG_BF16, "bf16 needs its bits as uint16"},
-    {1, HEADER("'|O'", "False", "(1,)"), KG_U32, "its dtype is '|O'"},
-    {1, HEADER("[('a', '<i4')]", "False", "(1,)"), KG_I32, "structured"},
-    {1, HEADER("'|u1'", "False", "(5,)"), KG_U8, "needs 5 bytes of data, and it has 4"},
-    {1, HEADER("'|u1'", "False", "(3,)"), KG_U8, "needs 3 bytes"},
-    {1, HEADER("'|u1'", "False", "(4611686018427387905, 4)"), KG_U8, "bytes of data"},
-    {1, HEADER("'|u1'", "False", "(-4,)"), KG_U8, "malformed"},
-    {1, "{'descr': '|u1', 'shape': (4,)}", KG_U8, "malformed"},
-    {4, HEADER("'|u1'", "False", "(4,)"), KG_U8, "version 4.0"},
+    {1, KG_U16, HEADER("'<u2'", "False", "(2,)"), "[513, 1027]"},
+    {2, KG_U16, HEADER("'>u2'", "False", "(1, 2)"), "[258, 772]"},
+    {3, KG_I32, HEADER("'<i4'", "False", "()"), "[67305985]"},
+    {1, KG_U8, "{\"shape\":(2L,2L),\"fortran_order\":False,\"descr\":\"|u1\"}\n", "[1, 2, 3, 4]"},
+    {1, KG_BOOL, HEADER("'|b1'", "True", "(4, 1)"), "[true, true, true, true]"},
+    {1, KG_BF16, HEADER("'<V2'", "False", "(2,)"), "[9.5e-38, 1.54e-36]"},
+    {1, KG_U8, HEADER("'|u1'", "True", "(2, 2)"), "Fortran order"},
+    {1, KG_F32, HEADER("'<i4'", "False", "(1,)"), "its dtype is int32, and f32 needs float32"},
+    {1, KG_BF16, HEADER("'<f2'", "False", "(2,)"), "bf16 needs its bits as uint16"},
+    {1, KG_U32, HEADER("'|O'", "False", "(1,)"), "its dtype is '|O'"},
+    {1, KG_I32, HEADER("[('a', '<i4')]", "False", "(1,)"), "structured"},
+    {1, KG_U8, HEADER("'|u1'", "False", "(5,)"), "needs 5 bytes of data, and it has 4"},
+    {1, KG_U8, HEADER("'|u1'", "False", "(3,)"), "needs 3 bytes"},
+    {1, KG_U8, HEADER("'|u1'", "False", "(4611686018427387905, 4)"), "bytes of data"},
+    {1, KG_U8, HEADER("'|u1'", "False", "(-4,)"), "malformed"},
+    {1, KG_U8, "{'descr': '|u1', 'shape': (4,)}", "malformed"},
+    {4, KG_U8, HEADER("'|u1'", "False", "(4,)"), "version 4.0"},
 };
 // clang-format on
 
