@@ -9,6 +9,16 @@ static bool can_access(const KgMachine *machine, unsigned flags, unsigned dwords
            dwords * xe_bank_registers(machine) <= XE_MAX_PAYLOAD;
 }
 
+// A thread has all its registers whatever it uses, so occupancy does not depend on the peak.
+static uint32_t lane_budget(const KgMachine *machine, uint32_t peak) {
+    enum { R0_HEADER_AND_SCALARS = 6, ADDRESSES_AND_COPIES = 16 };
+    (void)peak;
+    uint32_t arguments =
+        (uint32_t)kg_min(xe_local_ids_offset(machine) / XE_REGISTER_BYTES, XE_MAX_PAYLOAD);
+    uint32_t registers = XE_SCRATCH - R0_HEADER_AND_SCALARS - arguments;
+    return registers * XE_REGISTER_DWORDS / machine->wave - ADDRESSES_AND_COPIES;
+}
+
 static KgOpcodeInfo describe(unsigned opcode) {
     return (KgOpcodeInfo){kg_xe_opcodes[opcode].name, kg_xe_opcodes[opcode].traits};
 }
@@ -34,6 +44,7 @@ static const KgMachinePass passes[] = {
 
 const KgBackEnd kg_xe_back_end = {.block_messages = true,
                                   .can_access = can_access,
+                                  .lane_budget = lane_budget,
                                   .describe = describe,
                                   .passes = passes,
                                   .print = print};
