@@ -16,3 +16,8 @@ libkgir_la_SOURCES += \
 	lib/ir/table.c lib/ir/table.h \
 	lib/ir/type.c lib/ir/type.h \
 	lib/ir/walk.c lib/ir/walk.h
+
+check_PROGRAMS += test/ir/suite
+UNIT_TESTS += test/ir/suite
+test_ir_suite_SOURCES = test/ir/ir_test.c
+test_ir_suite_LDADD = $(TEST_LIBS)

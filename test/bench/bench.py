@@ -102,10 +102,13 @@ def main_loops(tools: argparse.Namespace) -> None:
 
 
 def write_chain(length: int) -> str:
-    """Random integer operations, each on the last result and a recent one, as .kg and as .ll."""
+    """Random integer operations, each on the last result and another recent one, as .kg and as .ll.
+
+    The operands differ, or the first x - x would fold all that comes before it away.
+    """
     generator = random.Random(length)
     steps = [(step, *generator.choice([("+", "add"), ("-", "sub"), ("*", "mul"), ("^", "xor"), ("|", "or")]),
-              max(0, step - generator.randint(1, 16))) for step in range(1, length + 1)]
+              max(0, step - generator.randint(2, 16))) for step in range(1, length + 1)]
     with open(f"{length}.kg", "w") as file:
         file.write("kernel @chain($X: ptr<i32>) {\n  launch(workgroup=[64], grid=[1])\n  coordinates {\n"
                    "    %x = user($X)\n    %wi = workitem(0)\n    pass_through %x -> %wi\n    pass_through %wi -> %x\n"
