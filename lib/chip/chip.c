@@ -14,14 +14,15 @@ static const KgMatrixInstruction gfx942_matrix[] = {
     {NULL, NULL, 0, 0, 0, 0},
 };
 
-enum { CDNA = KG_FEATURE_MFMA | KG_FEATURE_F64, KIB = 1024 };
+enum { CDNA = KG_FEATURE_MFMA | KG_FEATURE_F64, CDNA3 = CDNA | KG_FEATURE_FORWARDING_HAZARDS };
+enum { KIB = 1024 };
 
 const KgChip kg_chips[] = {
-    {"gfx90a",  KG_FAMILY_GFX, CDNA,                       64, 64, 16,  64 * KIB, NULL},
-    {"gfx942",  KG_FAMILY_GFX, CDNA | KG_FEATURE_BACK_END, 64, 64, 16,  64 * KIB, gfx942_matrix},
-    {"gfx950",  KG_FAMILY_GFX, CDNA,                       64, 64, 16, 160 * KIB, NULL},
-    {"gfx1201", KG_FAMILY_GFX, KG_FEATURE_F64,             32, 32, 32,  64 * KIB, NULL},
-    {"gfx1250", KG_FAMILY_GFX, KG_FEATURE_F64,             32, 32, 32, 320 * KIB, NULL},
+    {"gfx90a",  KG_FAMILY_GFX, CDNA,                        64, 64, 16,  64 * KIB, NULL},
+    {"gfx942",  KG_FAMILY_GFX, CDNA3 | KG_FEATURE_BACK_END, 64, 64, 16,  64 * KIB, gfx942_matrix},
+    {"gfx950",  KG_FAMILY_GFX, CDNA3,                       64, 64, 16, 160 * KIB, NULL},
+    {"gfx1201", KG_FAMILY_GFX, KG_FEATURE_F64,              32, 32, 32,  64 * KIB, NULL},
+    {"gfx1250", KG_FAMILY_GFX, KG_FEATURE_F64,              32, 32, 32, 320 * KIB, NULL},
     {"xe-hpg",  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_DPASW | KG_FEATURE_BACK_END,
                                                   8 | 16 | 32, 8, 128,  64 * KIB, NULL},
     {"xe-hpc",  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_F64,

@@ -67,7 +67,8 @@ static const char *fault_of(const KgMachine *machine, const KgInstruction *instr
     return source_fault(machine, instruction);
 }
 
-bool kg_gfx_check(KgMachine *machine) {
+// The descriptor of a kernel `k` is the symbol `k.kd`.
+static bool check_name(const KgMachine *machine) {
     size_t length = strlen(machine->name);
     if (length > 3 && strcmp(machine->name + length - 3, ".kd") == 0) {
         kg_error(machine->context, machine->location,
@@ -75,6 +76,10 @@ bool kg_gfx_check(KgMachine *machine) {
                  machine->chip->name);
         return false;
     }
+    return true;
+}
+
+bool kg_gfx_check(KgMachine *machine) {
     KG_FOR_EACH (KgInstruction *const, instruction, &machine->code) {
         const char *fault = fault_of(machine, *instruction);
         if (fault) {
@@ -83,5 +88,5 @@ bool kg_gfx_check(KgMachine *machine) {
             return false;
         }
     }
-    return true;
+    return check_name(machine);
 }

@@ -35,6 +35,8 @@ typedef struct Rule {
     unsigned needs; // features of the chip
 } Rule;
 
+enum { FORWARDING = KG_FEATURE_FORWARDING_HAZARDS };
+
 // The evidence is LLVM's GCNHazardRecognizer, whose function each row names.
 // clang-format off
 static const Rule rules[] = {
@@ -43,10 +45,11 @@ static const Rule rules[] = {
     {ARITHMETIC,   WRITTEN, LANE_READ,         READ,    SCALAR,  4, 0},
     {ARITHMETIC,   WRITTEN, SCALED_FMA,        READ,    SCALAR,  4, 0},
     // checkVALUHazards
-    {ARITHMETIC,   WRITTEN, ARITHMETIC,        READ,    SCALAR,  2, 0},
-    {ARITHMETIC,   WRITTEN, LANE_READ,         READ,    VECTOR,  1, 0},
-    {TRANSCENDENT, WRITTEN, PLAIN,             READ,    VECTOR,  1, 0},
-    {WIDE_STORE,   STORED,  ARITHMETIC | MFMA, WRITTEN, VECTOR,  2, 0},
+    {ARITHMETIC,   WRITTEN, ARITHMETIC,        READ,    SCALAR,  2, FORWARDING},
+    {ARITHMETIC,   WRITTEN, LANE_READ,         READ,    VECTOR,  1, FORWARDING},
+    {TRANSCENDENT, WRITTEN, PLAIN,             READ,    VECTOR,  1, FORWARDING},
+    {WIDE_STORE,   STORED,  ARITHMETIC | MFMA, WRITTEN, VECTOR,  2, FORWARDING},
+    {WIDE_STORE,   STORED,  ARITHMETIC | MFMA, WRITTEN, VECTOR,  1, 0},
     // checkMAIHazards90A; an accumulator that the same instruction passes on whole needs none
     {ARITHMETIC,   WRITTEN, MFMA,              READ,    VECTOR,  2, KG_FEATURE_MFMA},
     {DENSE_MFMA,   WRITTEN, MFMA,              FACTORS, VECTOR,  3, KG_FEATURE_MFMA},

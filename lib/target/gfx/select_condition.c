@@ -19,13 +19,6 @@ static bool compares_scalars(const Selector *selector, const KgInstruction *comp
            !has_vector(selector, wide_source(selector, compare, 0));
 }
 
-// At most one of two sources of a scalar instruction can be a literal.
-static KgValue beside(Selector *selector, KgValue value, KgValue other) {
-    return is_literal(selector->machine, value) && is_literal(selector->machine, other)
-               ? kg_gfx_to_file(selector, value, SCALAR)
-               : value;
-}
-
 static Test comparison_test(Selector *selector, const KgInstruction *compare, bool inverted) {
     Opcode family = compare->type == KG_I32 ? S_CMP_LT_I32 : S_CMP_LT_U32;
     KgValue right = source(selector, compare, 1);

@@ -287,10 +287,8 @@ Operand kg_gfx_select_wide(Selector *selector, const KgInstruction *input) {
     bool adds = input->opcode == KG_M_ADD_WIDE;
     if (has_vector(selector, a) || has_vector(selector, b))
         return adds ? add_vectors(selector, input, a, b) : subtract_vectors(selector, a, b);
-    if (is_literal(selector->machine, b.low) || is_literal(selector->machine, b.high))
-        if (is_literal(selector->machine, a.low) || is_literal(selector->machine, a.high))
-            a = (Operand){kg_gfx_to_file(selector, a.low, SCALAR),
-                          kg_gfx_to_file(selector, a.high, SCALAR), 0};
+    a.low = beside(selector, a.low, b.low);
+    a.high = beside(selector, a.high, b.high);
     return EMIT(selector, adds ? ADD_PAIR : SUB_PAIR, single(a.low), single(b.low), single(a.high),
                 single(b.high));
 }

@@ -135,7 +135,14 @@ uint32_t kg_gfx_level_of(const Selector *selector, KgValue value);
 // The value in a register of this file. Only a uniform one can go to the scalars.
 KgValue kg_gfx_to_file(Selector *selector, KgValue value, File file);
 
-// The same for a member of a tuple, which gets its own copy of a constant.
+// At most one of two sources of a scalar instruction can be a literal.
+static inline KgValue beside(Selector *selector, KgValue value, KgValue other) {
+    return is_literal(selector->machine, value) && is_literal(selector->machine, other)
+               ? kg_gfx_to_file(selector, value, SCALAR)
+               : value;
+}
+
+// Like kg_gfx_to_file, for a member of a tuple, which gets its own copy of a constant.
 KgValue kg_gfx_to_tuple(Selector *selector, KgValue value, File file);
 Operand kg_gfx_to_registers(Selector *selector, Operand operand, File file);
 
