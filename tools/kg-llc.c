@@ -3,11 +3,12 @@
 #include "launch/header.h"
 #include "passes/pipeline.h"
 #include "target/target.h"
-#include "tools/tool.h"
+#include "tools/tuning.h"
 
 typedef struct Settings {
     const char *output, *chip;
     unsigned level;
+    KgStrings tuning;
     bool header, disable_output;
 } Settings;
 
@@ -40,6 +41,7 @@ static void add_options(KgTool *tool, Settings *to) {
         {"disable-output", NULL, "do not write the result", .flag = &to->disable_output},
     };
     kg_add_options(tool, "Options", options, KG_COUNT_OF(options));
+    kg_add_tuning_options(tool, &to->tuning);
     kg_add_watch_options(tool);
 }
 
@@ -77,8 +79,12 @@ static KgStatus run(KgTool *tool) {
         return KG_FAILED;
     }
     const KgChip *chip = kg_find_chip(tool->context, settings.chip);
+    KgPipeline pipeline = {0};
+    kg_pipeline_add_level(tool->context, &pipeline, settings.level);
+    if (!kg_apply_tuning(tool, &settings.tuning, &pipeline))
+        return KG_FAILED;
     KgModule *module = chip && start_watch(tool, chip) ? kg_read_module(tool) : NULL;
-    if (!module || !kg_prepare_module(module, chip, settings.level, tool->watch))
+    if (!module || !kg_run_pipeline(&pipeline, module, chip, tool->watch))
         return KG_FAILED;
     if (settings.disable_output)
         return write_result(tool, &settings, chip, module, &(KgText){.arena = tool->arena})

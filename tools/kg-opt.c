@@ -1,10 +1,11 @@
 // kg-opt: parse, verify, run the passes that the command line names, and print.
 #include "ir/print.h"
 #include "passes/pipeline.h"
-#include "tools/tool.h"
+#include "tools/tuning.h"
 
 typedef struct Settings {
     KgPipeline pipeline;
+    KgStrings tuning;
     const char *output, *chip;
     bool disable_output, print_passes, print_pipeline;
 } Settings;
@@ -51,6 +52,7 @@ static void add_options(KgTool *tool, Settings *to) {
                         .handle = take_pass, .data = &to->pipeline};
         kg_add_options(tool, "Passes", &row, 1);
     }
+    kg_add_tuning_options(tool, &to->tuning);
     kg_add_watch_options(tool);
 }
 
@@ -78,7 +80,8 @@ static void optimise(KgTool *tool, const Settings *settings, const KgChip *chip)
 static KgStatus run(KgTool *tool) {
     Settings settings = {0};
     add_options(tool, &settings);
-    if (!kg_parse_options(tool) || !kg_start_watch(tool, NULL))
+    if (!kg_parse_options(tool) || !kg_start_watch(tool, NULL) ||
+        !kg_apply_tuning(tool, &settings.tuning, &settings.pipeline))
         return KG_OK;
     const KgChip *chip = settings.chip ? kg_find_chip(tool->context, settings.chip) : NULL;
     if (settings.chip && !chip)

@@ -1,5 +1,6 @@
 // kg-run: run a kernel on the interpreter, or its assembly on a simulator.
 #include "tools/kg-run.h"
+#include "tools/tuning.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -65,6 +66,7 @@ static void add_options(KgTool *tool, KgRunSettings *to) {
     };
     kg_add_options(tool, "Options", general, KG_COUNT_OF(general));
     kg_add_options(tool, "Simulation", simulation, KG_COUNT_OF(simulation));
+    kg_add_tuning_options(tool, &to->tuning);
     kg_add_options(tool, "Another compiler's kernel, with --asm and --kernel", foreign,
                    KG_COUNT_OF(foreign));
 }
@@ -118,6 +120,10 @@ static bool read_target(Job *job) {
                                    .statistics = settings->statistics ? tool->messages : NULL},
                        .foreign_name = settings->signature ? settings->kernel : NULL,
                        .lds_size = (uint32_t)settings->lds_size};
+    KgPipeline *pipeline = KG_NEW(tool->arena, KgPipeline);
+    kg_pipeline_add_level(tool->context, pipeline, settings->level);
+    kg_apply_tuning(tool, &settings->tuning, pipeline);
+    run->pipeline = pipeline;
     run->chip = settings->chip ? kg_find_chip(tool->context, settings->chip) : NULL;
     run->assembly = settings->assembly ? kg_read_source(tool, settings->assembly) : NULL;
     run->metadata = settings->metadata ? kg_read_source(tool, settings->metadata) : NULL;

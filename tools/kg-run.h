@@ -13,6 +13,7 @@ typedef struct KgRunSettings {
 
     const char *chip, *assembly;
     unsigned level;
+    KgStrings tuning;
     bool compare, print_launch, has_tolerance;
     KgTolerance tolerance;
 

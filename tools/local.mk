@@ -1,6 +1,7 @@
 noinst_LIBRARIES += tools/libtools.a
 tools_libtools_a_SOURCES = \
-	tools/input.c tools/options.c tools/output.c tools/tool.c tools/tool.h tools/watch_options.c
+	tools/input.c tools/options.c tools/output.c tools/tool.c tools/tool.h \
+	tools/tuning.c tools/tuning.h tools/watch_options.c
 TOOL_LIBS = tools/libtools.a libkgir.la
 
 bin_PROGRAMS += bin/kg-opt

@@ -14,20 +14,35 @@ static const KgMatrixInstruction gfx942_matrix[] = {
     {NULL, NULL, 0, 0, 0, 0},
 };
 
+// Eight rows, the most that one instruction repeats over; their cycles are not modelled.
+#define DPAS_ROWS(columns)                   \
+    {"dpas.8x8", "f16",  8, columns, 16, 0}, \
+    {"dpas.8x8", "bf16", 8, columns, 16, 0}, \
+    {"dpas.8x8", "i8",   8, columns, 32, 0}, \
+    {"dpas.8x8", "u8",   8, columns, 32, 0}, \
+    {NULL, NULL, 0, 0, 0, 0}
+static const KgMatrixInstruction xe_hpg_matrix[] = {DPAS_ROWS(8)};
+static const KgMatrixInstruction xe_hpc_matrix[] = {DPAS_ROWS(16)};
+
 enum { CDNA = KG_FEATURE_MFMA | KG_FEATURE_F64, CDNA3 = CDNA | KG_FEATURE_FORWARDING_HAZARDS };
-enum { KIB = 1024 };
+enum { XE = KG_FEATURE_DPAS, KIB = 1024 };
 
 const KgChip kg_chips[] = {
-    {"gfx90a",  KG_FAMILY_GFX, CDNA,                        64, 64, 16,  64 * KIB, NULL},
-    {"gfx942",  KG_FAMILY_GFX, CDNA3 | KG_FEATURE_BACK_END, 64, 64, 16,  64 * KIB, gfx942_matrix},
-    {"gfx950",  KG_FAMILY_GFX, CDNA3,                       64, 64, 16, 160 * KIB, NULL},
-    {"gfx1201", KG_FAMILY_GFX, KG_FEATURE_F64,              32, 32, 32,  64 * KIB, NULL},
-    {"gfx1250", KG_FAMILY_GFX, KG_FEATURE_F64,              32, 32, 32, 320 * KIB, NULL},
-    {"xe-hpg",  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_DPASW | KG_FEATURE_BACK_END,
-                                                  8 | 16 | 32, 8, 128,  64 * KIB, NULL},
-    {"xe-hpc",  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_F64,
-                                                      16 | 32, 16, 64, 128 * KIB, NULL},
-    {NULL, KG_FAMILY_GFX, 0, 0, 0, 0, 0, NULL},
+    {"gfx90a",  KG_FAMILY_GFX, CDNA,
+     64,          64,  16,  64 * KIB, NULL,          256, 16, 32},
+    {"gfx942",  KG_FAMILY_GFX, CDNA3 | KG_FEATURE_BACK_END,
+     64,          64,  16,  64 * KIB, gfx942_matrix, 256, 16, 32},
+    {"gfx950",  KG_FAMILY_GFX, CDNA3,
+     64,          64,  16, 160 * KIB, NULL,          256, 16,  0},
+    {"gfx1201", KG_FAMILY_GFX, KG_FEATURE_F64,
+     32,          32,  32,  64 * KIB, NULL,          256, 16,  0},
+    {"gfx1250", KG_FAMILY_GFX, KG_FEATURE_F64,
+     32,          32,  32, 320 * KIB, NULL,          256, 16,  0},
+    {"xe-hpg",  KG_FAMILY_XE,  XE | KG_FEATURE_DPASW | KG_FEATURE_BACK_END,
+     8 | 16 | 32,  8, 128,  64 * KIB, xe_hpg_matrix, 128, 32, 16},
+    {"xe-hpc",  KG_FAMILY_XE,  XE | KG_FEATURE_F64,
+     16 | 32,     16,  64, 128 * KIB, xe_hpc_matrix, 128, 32,  0},
+    {.name = NULL},
 };
 // clang-format on
 

@@ -31,6 +31,9 @@ typedef struct KgChip {
     uint32_t max_waves;                             // in a workgroup
     uint32_t lds_size;                              // bytes a workgroup may have
     const KgMatrixInstruction *matrix_instructions; // ended by a NULL mnemonic
+    uint32_t lane_registers; // dwords that one lane can have, at the size of a matrix wave
+    uint32_t access_bytes;   // the most that one lane moves in one access
+    uint32_t lds_banks;      // of a dword each; 0 where passes have no model of them
 } KgChip;
 
 // Ended by a NULL name.

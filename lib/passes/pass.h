@@ -6,7 +6,7 @@
 #include "ir/kernel.h"
 #include "support/watch.h"
 
-enum { KG_MAX_PASS_OPTIONS = 4 };
+enum { KG_MAX_PASS_OPTIONS = 6 };
 
 // One run of a pass on one verified kernel.
 typedef struct KgPassRun {
@@ -41,6 +41,9 @@ extern const KgPass kg_fast_arithmetic_pass, kg_convert_propagation_pass, kg_exp
 extern const KgPass kg_make_scalar_pass, kg_clean_arguments_pass;
 extern const KgPass kg_unroll_pass, kg_propagate_constants_pass, kg_dce_pass, kg_canonicalize_pass;
 extern const KgPass kg_load_packed_pass, kg_inject_dpasw_pass;
+extern const KgPass kg_lower_tensors_pass, kg_fuse_epilogue_pass, kg_stage_lds_pass,
+    kg_arrange_lds_pass, kg_prefetch_pass, kg_split_loops_pass, kg_unroll_loops_pass,
+    kg_prune_barriers_pass, kg_use_block_loads_pass, kg_deallocate_pass;
 
 // The pipelines of -O0, -O1 and -O2, as `-passes` takes them.
 enum { KG_MAX_LEVEL = 2 };

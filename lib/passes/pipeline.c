@@ -49,6 +49,15 @@ static bool set_option(KgContext *context, KgStage *stage, const char *name, con
     return true;
 }
 
+bool kg_pipeline_tune(KgContext *context, KgPipeline *pipeline, const char *name,
+                      const char *value) {
+    KG_FOR_EACH (KgStage, stage, pipeline)
+        for (const KgPassOption *option = stage->pass->options; option->name; option++)
+            if (strcmp(option->name, name) == 0 && !set_option(context, stage, name, value))
+                return false;
+    return true;
+}
+
 static KgStage default_stage(const KgPass *pass) {
     KgStage stage = {.pass = pass};
     for (const KgPassOption *option = pass->options; option->name; option++)

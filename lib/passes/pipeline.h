@@ -21,6 +21,10 @@ bool kg_pipeline_add(KgContext *context, KgPipeline *pipeline, const char *name,
 bool kg_pipeline_parse(KgContext *context, KgPipeline *pipeline, const char *text);
 void kg_pipeline_add_level(KgContext *context, KgPipeline *pipeline, unsigned level);
 
+// Sets an option, by its name, in every stage that has it.
+bool kg_pipeline_tune(KgContext *context, KgPipeline *pipeline, const char *name,
+                      const char *value);
+
 // One line that kg_pipeline_parse reads.
 void kg_print_pipeline(KgText *out, const KgPipeline *pipeline);
 void kg_print_passes(KgText *out);

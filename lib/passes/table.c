@@ -20,12 +20,26 @@ const KgPass *const kg_passes[] = {
     &kg_canonicalize_pass,
     &kg_load_packed_pass,
     &kg_inject_dpasw_pass,
+    &kg_lower_tensors_pass,
+    &kg_fuse_epilogue_pass,
+    &kg_stage_lds_pass,
+    &kg_arrange_lds_pass,
+    &kg_prefetch_pass,
+    &kg_split_loops_pass,
+    &kg_unroll_loops_pass,
+    &kg_prune_barriers_pass,
+    &kg_use_block_loads_pass,
+    &kg_deallocate_pass,
     NULL,
 };
 // clang-format on
 
+#define LOWER "lower-tensors,fuse-epilogue,"
+#define STAGE "stage-lds,arrange-lds,"
+
 const char *const kg_levels[] = {
-    "clean-arguments<arithmetic=0>",
-    "canonicalize,clean-arguments",
-    "canonicalize,inject-dpasw,load-packed,clean-arguments",
+    LOWER "clean-arguments<arithmetic=0>",
+    LOWER STAGE "prune-barriers,canonicalize,clean-arguments",
+    LOWER STAGE "prefetch,split-loops,unroll-loops,prune-barriers,use-block-loads,"
+                "canonicalize,inject-dpasw,load-packed,clean-arguments",
 };

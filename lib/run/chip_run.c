@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "passes/pipeline.h"
 #include "sim/simulator.h"
 #include "target/target.h"
 
@@ -26,7 +25,10 @@ static bool prepare(const KgChipRun *run, KgModule *module, uint32_t index) {
     }
     if (kernel->launch && !kg_wave_size(kernel))
         kernel->launch->launch.wave = run->options.wave;
-    return run->foreign_name || kg_prepare_module(module, run->chip, run->level, NULL);
+    if (run->foreign_name)
+        return true;
+    return run->pipeline ? kg_run_pipeline(run->pipeline, module, run->chip, NULL)
+                         : kg_prepare_module(module, run->chip, run->level, NULL);
 }
 
 static bool check_launch(const KgChipRun *run, const KgKernel *kernel) {

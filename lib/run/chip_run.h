@@ -4,11 +4,13 @@
 
 #include "chip/chip.h"
 #include "interp/interpreter.h"
+#include "passes/pipeline.h"
 
 typedef struct KgChipRun {
     const KgChip *chip;
-    unsigned level;           // of optimisation
-    const KgSource *assembly; // if not NULL, runs in place of what the back end would emit
+    unsigned level;             // of optimisation
+    const KgPipeline *pipeline; // if not NULL, runs in place of that level's passes
+    const KgSource *assembly;   // if not NULL, runs in place of what the back end would emit
     KgRunOptions options;
 
     // Another compiler's kernel: the IR gives only its signature and its launch.

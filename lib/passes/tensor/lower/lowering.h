@@ -1,0 +1,195 @@
+// What the parts of lower-tensors share.
+#ifndef KG_PASSES_TENSOR_LOWER_LOWERING_H
+#define KG_PASSES_TENSOR_LOWER_LOWERING_H
+
+#include "analysis/route.h"
+#include "analysis/symbolic.h"
+#include "passes/tensor/build.h"
+
+enum { MAX_RANK = 64, MAX_DIGITS = 6 };
+
+enum {
+    OPTION_TILE_M,
+    OPTION_TILE_N,
+    OPTION_TILE_K,
+    OPTION_WAVES_M,
+    OPTION_WAVES_N,
+    OPTION_INSTRUCTION,
+};
+
+// One operation of the tensor-level kernel. Its operands name values, which nothing overwrites.
+typedef struct Value Value;
+typedef KG_VECTOR(Value *) Values;
+
+struct Value {
+    KgNode *node;
+    uint32_t place; // in the program
+    KgName name;    // of the register that it was written to
+    KgExpr guard;   // the condition under which it ran, or 0 for always
+    KgIds extents;
+    KgExpr shaped; // if not 0, it is a scalar unless this holds
+    KgIds axes;    // of a load or store: its subdims in order, or the `user` alone
+    // The tensors that it reads element by element. A contraction has its two sides instead.
+    Values operands;
+    Value *sides[2];
+    const Value *source;  // a load that it comes from element by element, if there is one
+    const KgNode *tiling; // its macro_tile, or that of an operand
+    uint32_t nesting;     // of the contractions that it comes from
+    uint32_t mark;
+};
+
+// Who holds which index of an axis: the tile's number, then the digits within the tile.
+typedef struct Axis {
+    Digit digits[MAX_DIGITS + 1];
+    uint32_t count;
+} Axis;
+
+// How a matrix instruction's result lies in the workgroup's tile. Rows are, from the slowest digit,
+// wave, jam, block, lane and run; columns are wave, jam and lane.
+enum { ROWS, COLUMNS };
+typedef struct Matrix {
+    const KgMatrixInstruction *instruction;
+    uint32_t axes[2];
+    Digit waves[2], jams[2], lanes[2], block, run;
+} Matrix;
+
+// Where the elements of tensors of one shape are: in which work-item, and in which element of its
+// registers. A value is computed once in each layout that needs it.
+typedef struct Layout {
+    Axis *axes;
+    uint32_t rank;
+    KG_VECTOR(Digit) elements;
+    const Matrix *matrix;
+    bool of_operand; // of a contraction
+    bool staged;     // loads that do not say otherwise are marked for LDS
+    KgMap registers; // by a value's result
+} Layout;
+
+// The stores of one shape, with all that they need.
+typedef struct Space {
+    Values stores, values;
+    Layout layout;
+    KgExpr grid[3];
+} Space;
+
+typedef struct Lowering {
+    const KgPassRun *run;
+    KgKernel *kernel;
+    KgArena *arena;
+    KgSymbolic *symbolic;
+    KgRoutes routes;
+    Values values;
+    KgMap value_of; // by its result: a value's place plus one
+    KgMap taken;    // the names and dimensions of the old kernel that the new one has
+    KgMap stores;   // by pointer: the place plus one of the first store
+    KgWalk walk;
+    KgRewriter renamer;
+    const KgMap *renaming;
+    uint32_t marks;
+    uint32_t workgroup_size, wave;
+    bool failed;
+} Lowering;
+
+// Reports the first error, and returns false.
+bool kg_tensor_refuse(Lowering *lowering, const KgNode *node, const char *format, ...) KG_PRINTF(3);
+
+// values.c
+void kg_tensor_find_values(Lowering *lowering);
+KgName kg_tensor_take_name(Lowering *lowering, KgName name);
+KgExpr kg_tensor_rename(Lowering *lowering, const KgMap *names, KgExpr expr);
+
+// These and the tensors that they read element by element, in the order of the program.
+Values kg_tensor_needed(Lowering *lowering, const Values *roots);
+
+// For each axis of a contraction's operand, its place in the result, or SUMMED plus its place among
+// the summed axes.
+enum { SUMMED = MAX_RANK };
+void kg_tensor_map_axes(const Value *contraction, unsigned side, uint32_t places[MAX_RANK]);
+
+// plan.c
+void kg_tensor_plan(Lowering *lowering, Space *space);
+bool kg_tensor_is_contiguous(const Lowering *lowering, const Value *value, uint32_t axis);
+
+// The size that the macro_tiles of a contraction give to the axis at a place, or 0.
+uint32_t kg_tensor_declared_size(Lowering *lowering, const Value *contraction, uint32_t place);
+
+// That size, else the option's, else 0.
+uint32_t kg_tensor_tile_size(Lowering *lowering, const Value *contraction, uint32_t place,
+                             unsigned option);
+
+// Among the places from `first` to before `end`, the axis that is best cut into tiles.
+uint32_t kg_tensor_pick_axis(Lowering *lowering, const Value *contraction, uint32_t first,
+                             uint32_t end);
+
+// The type that a contraction sums in, and the chip's instruction with `rows` rows for it, if any.
+KgType kg_tensor_sum_type(const KgKernel *kernel, const Value *contraction);
+const KgMatrixInstruction *kg_tensor_instruction(const Lowering *lowering, const Value *contraction,
+                                                 uint32_t rows);
+
+// layout.c. The axes are in the order of the grid's; the tile's number is left to the grid.
+void kg_tensor_lay_out_matrix(Lowering *lowering, Space *space, Matrix model,
+                              const uint32_t tiles[2], const uint32_t waves[2]);
+
+typedef struct Share {
+    uint32_t axis;
+    uint32_t rounds, items, run; // their product is the tile's size
+} Share;
+void kg_tensor_lay_out_items(Lowering *lowering, Space *space, const Share *shares, uint32_t count);
+
+// emit.c
+void kg_tensor_emit(Lowering *lowering, Layout *layout, const Values *values, KgRegion *region);
+KgExpr kg_tensor_define(Lowering *lowering, Layout *layout, const Value *value);
+
+// contraction.c
+void kg_tensor_contract(Lowering *lowering, Layout *layout, const Value *value, KgRegion *region);
+
+static inline bool is_contraction(const Value *value) {
+    return value->node->kind == KG_OP_TENSOR_CONTRACTION;
+}
+
+static inline bool is_multiple(const Lowering *lowering, KgExpr expr, uint32_t divisor) {
+    return !expr || kg_facts_multiple(kg_facts(lowering->symbolic, expr)) % divisor == 0;
+}
+
+static inline Builder builder_at(const Lowering *lowering, const Value *value) {
+    return (Builder){lowering->kernel, value->node->location, 0};
+}
+
+static inline uint32_t element_count(const Layout *layout) {
+    uint32_t count = 1;
+    KG_FOR_EACH (const Digit, digit, &layout->elements)
+        count *= digit->size;
+    return count;
+}
+
+static inline uint32_t tile_size(const Axis *axis) {
+    uint32_t size = 1;
+    for (uint32_t i = 1; i < axis->count; i++)
+        size *= axis->digits[i].size;
+    return size;
+}
+
+// Sets what follows the tile's number.
+static inline void set_digits(Axis *axis, const Digit *digits, uint32_t count) {
+    memcpy(axis->digits + 1, digits, count * sizeof *digits);
+    axis->count = count + 1;
+}
+
+static inline void add_elements(KgArena *arena, Layout *layout, const Digit *digits,
+                                uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (digits[i].load)
+            KG_PUSH(arena, &layout->elements, digits[i]);
+}
+
+// An operator on two sizes, in the wider of their types.
+static inline KgExpr on_sizes(KgKernel *kernel, KgOperator op, KgExpr a, KgExpr b) {
+    a = as_unsigned(kernel, a);
+    b = as_unsigned(kernel, b);
+    KgType type = kg_type_of(kernel, a) == kg_type_of(kernel, b) ? kg_type_of(kernel, a) : KG_U64;
+    return kg_binary(kernel, op, kg_convert(kernel, type, a), kg_convert(kernel, type, b));
+}
+
+#define LIST(type, ...) (const type[]){__VA_ARGS__}, KG_COUNT_OF(((const type[]){__VA_ARGS__}))
+
+#endif
