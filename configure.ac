@@ -16,6 +16,7 @@ AC_SEARCH_LIBS([fma], [m])
 PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([YAML], [yaml-0.1])
+PKG_CHECK_MODULES([ELF], [libelf])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
@@ -38,6 +39,8 @@ AC_PATH_PROGS([OPT], [opt-22 opt], [], [$llvm_path])
 AC_PATH_PROGS([CLANG], [clang-22], [], [$llvm_path])
 AC_PATH_PROG([IGA], [iga64])
 AC_PATH_PROG([OCLOC], [ocloc])
+AC_PATH_PROG([DOT], [dot])
+AC_PATH_PROGS([CHROMIUM], [chromium chromium-browser])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
