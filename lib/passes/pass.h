@@ -10,6 +10,7 @@ enum { KG_MAX_PASS_OPTIONS = 6 };
 
 // One run of a pass on one verified kernel.
 typedef struct KgPassRun {
+    const struct KgPass *pass;
     KgKernel *kernel;
     const KgChip *chip; // NULL if no target was named
     KgWatch *watch;
