@@ -46,7 +46,7 @@ static void add_options(KgTool *tool, Settings *to) {
     };
     kg_add_options(tool, "Options", general, KG_COUNT_OF(general));
     kg_add_options(tool, "Pipelines", pipelines, KG_COUNT_OF(pipelines));
-    for (const KgPass *const *pass = kg_passes; *pass; pass++) {
+    for (const KgPass *const *pass = tool->passes; *pass; pass++) {
         KgOption row = {(*pass)->name,       (*pass)->options[0].name ? "K=V" : NULL,
                         (*pass)->summary,    .optional = true,
                         .handle = take_pass, .data = &to->pipeline};
@@ -59,7 +59,7 @@ static void add_options(KgTool *tool, Settings *to) {
 static void print_lists(KgTool *tool, const Settings *settings) {
     KgOutput *output = kg_open_output(tool, NULL);
     if (settings->print_passes)
-        kg_print_passes(&output->text);
+        kg_print_passes(&output->text, tool->passes);
     if (settings->print_pipeline)
         kg_print_pipeline(&output->text, &settings->pipeline);
     kg_close_output(tool, output);
@@ -78,7 +78,7 @@ static void optimise(KgTool *tool, const Settings *settings, const KgChip *chip)
 }
 
 static KgStatus run(KgTool *tool) {
-    Settings settings = {0};
+    Settings settings = {.pipeline.known = tool->passes};
     add_options(tool, &settings);
     if (!kg_parse_options(tool) || !kg_start_watch(tool, NULL) ||
         !kg_apply_tuning(tool, &settings.tuning, &settings.pipeline))

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "passes/pass.h"
+
 static const KgTool *running;
 
 static void end_on_signal(int number) {
@@ -53,7 +55,8 @@ int kg_tool_main(const KgProgram *program, char **argv) {
     tool = (KgTool){.program = program,
                     .context = kg_context_create(),
                     .arguments = argv + (argv[0] != NULL),
-                    .colour = wants_colour()};
+                    .colour = wants_colour(),
+                    .passes = kg_passes};
     running = &tool;
     handle_signals(end_on_signal);
     if (!tool.context || !kg_context_protect(tool.context, run, &tool)) {

@@ -54,6 +54,8 @@ struct KgTool {
     KgOutput *outputs;
     KgText *messages; // standard error
     bool colour;
+    const struct KgPass *const *passes; // built in and loaded, ended by NULL
+    KgStrings plugins;                  // the files loaded
     KgWatchOptions watch_options;
     KgWatch *watch;
     KgStatus status;

@@ -13,6 +13,17 @@ static bool take_pass_names(KgTool *tool, const KgOption *option, const char *va
     return true;
 }
 
+// Passes that change nothing are never listed, so opt's quiet styles are the same as its others.
+static bool take_change_style(KgTool *tool, const KgOption *option, const char *value) {
+    (void)option;
+    bool diff = value && (strcmp(value, "diff") == 0 || strcmp(value, "diff-quiet") == 0);
+    tool->watch_options.print_diff = diff;
+    if (diff || !value || strcmp(value, "quiet") == 0)
+        return true;
+    kg_error(tool->context, 0, "'--print-changed' takes 'diff' or no value, not '%s'", value);
+    return false;
+}
+
 void kg_add_watch_options(KgTool *tool) {
     KgWatchOptions *to = &tool->watch_options;
     const KgOption watch[] = {
@@ -22,8 +33,8 @@ void kg_add_watch_options(KgTool *tool) {
          .data = &to->print_after},
         {"print-before-all", NULL, "show what every pass is given", .flag = &to->print_before_all},
         {"print-after-all", NULL, "show what every pass leaves", .flag = &to->print_after_all},
-        {"print-changed", NULL, "show what a pass leaves if it changed anything",
-         .flag = &to->print_changed},
+        {"print-changed", "diff", "show what a pass leaves if it changed anything, or the diff",
+         .optional = true, .flag = &to->print_changed, .handle = take_change_style},
         {"stop-after", "PASS", "run nothing after that pass, and print what it leaves",
          .handle = take_pass_names, .data = &to->stop_after},
     };
@@ -40,7 +51,7 @@ void kg_add_watch_options(KgTool *tool) {
 
 bool kg_start_watch(KgTool *tool, const char *const *other_passes) {
     KgWatchOptions *options = &tool->watch_options;
-    for (const KgPass *const *pass = kg_passes; *pass; pass++)
+    for (const KgPass *const *pass = tool->passes; *pass; pass++)
         KG_PUSH(tool->arena, &options->passes, (*pass)->name);
     for (; other_passes && *other_passes; other_passes++)
         KG_PUSH(tool->arena, &options->passes, *other_passes);

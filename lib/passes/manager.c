@@ -36,7 +36,8 @@ static bool apply(Manager *manager, const KgStage *stage) {
         manager->owners_arena = kg_arena_create(kernel->context);
         manager->owners = kg_register_owners(kernel, manager->owners_arena);
     }
-    KgPassRun run = {.kernel = kernel,
+    KgPassRun run = {.pass = stage->pass,
+                     .kernel = kernel,
                      .chip = manager->chip,
                      .watch = manager->watch,
                      .arena = kg_arena_create(kernel->context),
@@ -53,6 +54,8 @@ static bool apply(Manager *manager, const KgStage *stage) {
 static bool run_stage(Manager *manager, const KgStage *stage) {
     KgContext *context = manager->kernel->context;
     uint32_t errors = context->error_count;
+    if (kg_watch_skips(manager->watch, stage->pass->name, &manager->subject))
+        return true;
     kg_watch_begin(manager->watch, stage->pass->name, &manager->subject);
     bool changed = apply(manager, stage);
     manager->stopped = !kg_watch_end(manager->watch, &manager->subject);
@@ -85,6 +88,15 @@ bool kg_run_pipeline(const KgPipeline *pipeline, KgModule *module, const KgChip 
         if (!run_on_kernel(pipeline, &(Manager){.kernel = *kernel, .chip = chip, .watch = watch}))
             return false;
     return true;
+}
+
+bool kg_run_stage(const KgStage *stage, KgKernel *kernel, const KgChip *chip, KgWatch *watch,
+                  bool *stopped) {
+    KgStage only = *stage;
+    Manager manager = {.kernel = kernel, .chip = chip, .watch = watch};
+    bool valid = run_on_kernel(&(KgPipeline){.items = &only, .count = 1}, &manager);
+    *stopped = manager.stopped;
+    return valid;
 }
 
 bool kg_prepare_module(KgModule *module, const KgChip *chip, unsigned level, KgWatch *watch) {

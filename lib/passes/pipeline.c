@@ -11,12 +11,12 @@ static const char *take_word(KgContext *context, const char **text, const char *
     return kg_copy_string(context->arena, start, (size_t)(end - start));
 }
 
-static const KgPass *find_pass(KgContext *context, const char *name) {
-    for (const KgPass *const *pass = kg_passes; *pass; pass++)
+static const KgPass *find_pass(KgContext *context, const KgPass *const *passes, const char *name) {
+    for (const KgPass *const *pass = passes; *pass; pass++)
         if (strcmp((*pass)->name, name) == 0)
             return *pass;
     KgSuggestion suggestion = {.wanted = name};
-    for (const KgPass *const *pass = kg_passes; *pass; pass++)
+    for (const KgPass *const *pass = passes; *pass; pass++)
         kg_suggestion_offer(&suggestion, (*pass)->name);
     kg_error(context, 0, "unknown pass '%s'%s", name, kg_suggestion_text(context, &suggestion, ""));
     return NULL;
@@ -67,7 +67,7 @@ static KgStage default_stage(const KgPass *pass) {
 
 bool kg_pipeline_add(KgContext *context, KgPipeline *pipeline, const char *name,
                      const char *options) {
-    const KgPass *pass = find_pass(context, name);
+    const KgPass *pass = find_pass(context, pipeline->known ? pipeline->known : kg_passes, name);
     if (!pass)
         return false;
     KgStage stage = default_stage(pass);
@@ -136,8 +136,8 @@ void kg_print_pipeline(KgText *out, const KgPipeline *pipeline) {
     kg_text_character(out, '\n');
 }
 
-void kg_print_passes(KgText *out) {
-    for (const KgPass *const *pass = kg_passes; *pass; pass++) {
+void kg_print_passes(KgText *out, const KgPass *const *passes) {
+    for (const KgPass *const *pass = passes; *pass; pass++) {
         kg_text_format(out, "%-24s%s\n", (*pass)->name, (*pass)->summary);
         for (const KgPassOption *option = (*pass)->options; option->name; option++)
             kg_text_format(out, "  %-22s%s (default %u)\n", option->name, option->summary,

@@ -3,6 +3,7 @@ libkgir_la_SOURCES += \
 	lib/support/bits.c lib/support/bits.h \
 	lib/support/context.c lib/support/context.h \
 	lib/support/diagnostic.c lib/support/diagnostic.h \
+	lib/support/diff.c lib/support/diff.h \
 	lib/support/map.c lib/support/map.h \
 	lib/support/random.h \
 	lib/support/source.c lib/support/source.h \

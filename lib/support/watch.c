@@ -4,6 +4,8 @@
 #include <regex.h>
 #include <time.h>
 
+#include "support/diff.h"
+
 typedef struct Counter {
     const char *what;
     uint64_t amount;
@@ -25,7 +27,9 @@ struct KgWatch {
     KgIds order; // of the records that have run, by their first run
     Record *current;
     clock_t started;
-    KgText before, after; // for --print-changed
+    KgText before, after; // for --print-changed and the observer
+    KgRemarks remarks;    // of this run, for the observer
+    uint64_t bisected;    // runs so far
     KgMap said;           // the hashes of this run's remarks
     bool stopped;
 };
@@ -111,12 +115,38 @@ KgWatch *kg_watch_create(KgContext *context, const KgWatchOptions *options) {
 }
 
 // The banner is a comment, so a dump can be read back.
+static void print_banner(const KgWatch *watch, const char *when, const KgSubject *subject) {
+    kg_text_format(watch->options.out, "// *** IR Dump %s %s on %s ***\n", when,
+                   watch->current->name, subject->name);
+}
+
 static void dump(const KgWatch *watch, const char *when, const KgSubject *subject) {
-    KgText *out = watch->options.out;
-    kg_text_format(out, "// *** IR Dump %s %s on %s ***\n", when, watch->current->name,
-                   subject->name);
-    subject->print(out, subject->data);
-    kg_text_flush(out);
+    print_banner(watch, when, subject);
+    subject->print(watch->options.out, subject->data);
+    kg_text_flush(watch->options.out);
+}
+
+static void dump_difference(KgWatch *watch, const KgSubject *subject) {
+    KgArena *arena = kg_arena_create(watch->context);
+    KgDiff diff = kg_diff(arena, kg_text_string(&watch->before), kg_text_string(&watch->after));
+    print_banner(watch, "After", subject);
+    kg_print_diff(watch->options.out, &diff, watch->options.colour);
+    kg_text_flush(watch->options.out);
+    kg_arena_destroy(arena);
+}
+
+bool kg_watch_skips(KgWatch *watch, const char *pass, const KgSubject *subject) {
+    if (!watch || !watch->options.bisect)
+        return false;
+    bool skips = ++watch->bisected > watch->options.bisect_limit;
+    kg_text_format(watch->options.out, "BISECT: %srunning pass (%" PRIu64 ") %s on %s\n",
+                   skips ? "NOT " : "", watch->bisected, pass, subject->name);
+    kg_text_flush(watch->options.out);
+    return skips;
+}
+
+static double milliseconds(clock_t time) {
+    return (double)time * 1000 / CLOCKS_PER_SEC;
 }
 
 static void capture(KgText *text, const KgSubject *subject) {
@@ -129,13 +159,14 @@ void kg_watch_begin(KgWatch *watch, const char *pass, const KgSubject *subject) 
         return;
     Record *record = watch->current = need_record(watch, pass);
     watch->said = (KgMap){0};
+    watch->remarks.count = 0;
     if (!record->runs++)
         KG_PUSH(watch->context->arena, &watch->order, (uint32_t)(record - watch->records.items));
     if (watch->options.print_before_all || record->print_before)
         dump(watch, "Before", subject);
-    if (watch->options.print_changed)
+    if (watch->options.print_changed || watch->options.observer)
         capture(&watch->before, subject);
-    if (watch->options.time_passes)
+    if (watch->options.time_passes || watch->options.observer)
         watch->started = clock();
 }
 
@@ -148,11 +179,20 @@ bool kg_watch_end(KgWatch *watch, const KgSubject *subject) {
     if (!watch)
         return true;
     Record *record = watch->current;
-    if (watch->options.time_passes)
-        record->time += clock() - watch->started;
-    if (watch->options.print_after_all || record->print_after ||
-        (watch->options.print_changed && has_changed(watch, subject)))
+    const KgWatchOptions *options = &watch->options;
+    clock_t time = options->time_passes || options->observer ? clock() - watch->started : 0;
+    record->time += time;
+    bool changed = (options->print_changed || options->observer) && has_changed(watch, subject);
+    bool shown = changed && options->print_changed;
+    if (shown && options->print_diff)
+        dump_difference(watch, subject);
+    if (options->print_after_all || record->print_after || (shown && !options->print_diff))
         dump(watch, "After", subject);
+    if (options->observer)
+        options->observer(
+            options->observer_data,
+            &(KgPassEvent){record->name, subject->name, kg_text_string(&watch->before),
+                           kg_text_string(&watch->after), watch->remarks, milliseconds(time)});
     watch->current = NULL;
     watch->stopped |= record->stop_after;
     return !record->stop_after;
@@ -163,7 +203,7 @@ bool kg_watch_stopped(const KgWatch *watch) {
 }
 
 // Rendered at once, so that remarks and dumps come in the order in which they happened.
-static void remark(KgWatch *watch, KgLocation location, const char *outcome, const char *format,
+static void remark(KgWatch *watch, KgLocation location, bool missed, const char *format,
                    va_list arguments) {
     const KgWatchOptions *options = &watch->options;
     KgText text = {.arena = watch->context->arena};
@@ -173,13 +213,17 @@ static void remark(KgWatch *watch, KgLocation location, const char *outcome, con
     if (kg_map_get(&watch->said, key))
         return;
     kg_map_put(text.arena, &watch->said, key, 1);
+    if (options->observer)
+        KG_PUSH(text.arena, &watch->remarks, (KgRemark){location, missed, kg_text_string(&text)});
+    if (!(missed ? watch->current->remarks_missed : watch->current->remarks))
+        return;
     kg_report(watch->context, KG_REMARK, location, "%s [%s%s]", kg_text_string(&text),
-              watch->current->name, outcome);
+              watch->current->name, missed ? ", missed" : "");
     kg_render_diagnostics(watch->context, options->out, options->program, options->colour);
 }
 
 bool kg_wants_remarks(const KgWatch *watch) {
-    return watch && watch->current && watch->current->remarks;
+    return watch && watch->current && (watch->current->remarks || watch->options.observer);
 }
 
 void kg_remark(KgWatch *watch, KgLocation location, const char *format, ...) {
@@ -187,16 +231,16 @@ void kg_remark(KgWatch *watch, KgLocation location, const char *format, ...) {
         return;
     va_list arguments;
     va_start(arguments, format);
-    remark(watch, location, "", format, arguments);
+    remark(watch, location, false, format, arguments);
     va_end(arguments);
 }
 
 void kg_remark_missed(KgWatch *watch, KgLocation location, const char *format, ...) {
-    if (!watch || !watch->current || !watch->current->remarks_missed)
+    if (!watch || !watch->current || !(watch->current->remarks_missed || watch->options.observer))
         return;
     va_list arguments;
     va_start(arguments, format);
-    remark(watch, location, ", missed", format, arguments);
+    remark(watch, location, true, format, arguments);
     va_end(arguments);
 }
 
@@ -211,10 +255,6 @@ void kg_count(KgWatch *watch, const char *what, uint64_t amount) {
     KgArena *arena = watch->context->arena;
     KG_PUSH(arena, &watch->current->counters,
             (Counter){kg_copy_string(arena, what, strlen(what)), amount});
-}
-
-static double milliseconds(clock_t time) {
-    return (double)time * 1000 / CLOCKS_PER_SEC;
 }
 
 static void report_times(const KgWatch *watch, KgText *out) {

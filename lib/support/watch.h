@@ -10,6 +10,24 @@ typedef struct KgWatch KgWatch;
 
 typedef KG_VECTOR(const char *) KgStrings;
 
+typedef struct KgRemark {
+    KgLocation location;
+    bool missed;
+    const char *message;
+} KgRemark;
+
+typedef KG_VECTOR(KgRemark) KgRemarks;
+
+// One finished run of a pass, with all its remarks. `before` and `after` are the subject's text;
+// they and the array of remarks last only for the call, the messages as long as the context.
+typedef struct KgPassEvent {
+    const char *pass, *subject, *before, *after;
+    KgRemarks remarks;
+    double milliseconds;
+} KgPassEvent;
+
+typedef void KgObserver(void *data, const KgPassEvent *event);
+
 typedef struct KgWatchOptions {
     KgStrings passes; // every name that the next three may hold
     KgStrings print_before, print_after, stop_after;
@@ -18,6 +36,11 @@ typedef struct KgWatchOptions {
     KgText *out;                          // where all of it goes
     const char *program;                  // these two as for kg_render_diagnostics
     bool colour;
+    bool print_diff; // makes `print_changed` show only the difference
+    bool bisect;     // runs of passes are listed, and skipped after the first `bisect_limit`
+    uint64_t bisect_limit;
+    KgObserver *observer; // or NULL
+    void *observer_data;
 } KgWatchOptions;
 
 // Returns NULL after reporting an unknown pass or a bad regular expression.
@@ -32,6 +55,9 @@ typedef struct KgSubject {
     void (*print)(KgText *out, const void *data);
     const void *data;
 } KgSubject;
+
+// Ask before a run that may be left out: whether `--opt-bisect-limit` leaves it out.
+bool kg_watch_skips(KgWatch *watch, const char *pass, const KgSubject *subject);
 
 // Bracket each run of a pass. kg_watch_end returns false once `--stop-after` is reached.
 void kg_watch_begin(KgWatch *watch, const char *pass, const KgSubject *subject);
