@@ -8,22 +8,41 @@ static KgLocation location_of(const KgLexer *lexer, const unsigned char *at) {
     return lexer->first_location + (KgLocation)(at - lexer->start);
 }
 
-static int named(KgLexer *lexer, const unsigned char *text, int kind) {
+static inline int named(KgLexer *lexer, const unsigned char *text, int kind) {
     lexer->token.name =
         kg_intern(lexer->builder->context, (const char *)text, (size_t)(lexer->cursor - text));
     return kind;
 }
 
-static int type(KgLexer *lexer, const unsigned char *text) {
-    const unsigned char *end = lexer->cursor - 1;
-    do
+static KgToken trimmed(KgLexer *lexer, const unsigned char *text, const unsigned char *end) {
+    while (*text <= ' ')
         text++;
-    while (*text <= ' ');
     while (end[-1] <= ' ')
         end--;
     KgName name = kg_intern(lexer->builder->context, (const char *)text, (size_t)(end - text));
-    lexer->token = (KgToken){name, location_of(lexer, text)};
-    return TOKEN_TYPE;
+    return (KgToken){name, location_of(lexer, text)};
+}
+
+// `word<type>` is one token, and the same one tends to come line after line.
+static int typed(KgLexer *lexer, const unsigned char *text) {
+    size_t length = (size_t)(lexer->cursor - text);
+    KgTypedWord *last = &lexer->typed;
+    const unsigned char *last_text = lexer->start + (last->word.location - lexer->first_location);
+    if (length == lexer->typed_length && memcmp(text, last_text, length) == 0) {
+        last->type.location += (KgLocation)(text - last_text);
+        last->word.location = lexer->token.location;
+    } else {
+        const unsigned char *bracket = memchr(text, '<', length);
+        *last = (KgTypedWord){trimmed(lexer, text, bracket), trimmed(lexer, bracket + 1, lexer->cursor - 1)};
+        lexer->typed_length = length;
+    }
+    return TOKEN_TYPED;
+}
+
+// `%name =` is one token too.
+static int result(KgLexer *lexer, const unsigned char *text) {
+    lexer->token = trimmed(lexer, text, lexer->cursor - 1);
+    return TOKEN_RESULT;
 }
 
 static int literal(KgLexer *lexer, const unsigned char *text, int kind) {
@@ -46,6 +65,8 @@ static int refuse(KgLexer *lexer, const char *why) {
     kg_error(lexer->builder->context, lexer->token.location, "%s", why);
     lexer->builder->incomplete = true;
     lexer->brackets = 0;
+    if (lexer->builder->context->error_count > KG_MAX_ERRORS)
+        lexer->cursor = lexer->limit;
     return TOKEN_KG_YYerror;
 }
 
@@ -77,7 +98,8 @@ void kg_lexer_start(KgLexer *lexer, KgBuilder *builder) {
                        .cursor = text,
                        .limit = text + source->size,
                        .first_location = source->start,
-                       .token.location = source->start};
+                       .token.location = source->start,
+                       .typed.word.location = source->start};
     if (is_utf16(lexer))
         give_up(lexer, "the file is UTF-16; save it as UTF-8");
 }
@@ -121,6 +143,8 @@ int kg_lex(KgLexer *lexer) {
                  | [\xf1-\xf3] tail{3} | "\xf4" [\x80-\x8f] tail{2};
         word     = [A-Za-z_] [A-Za-z0-9_]*;
         name     = [A-Za-z_] [A-Za-z0-9_.]*;
+        blanks   = [ \t]*;
+        angled   = blanks "<" blanks word blanks ">";
         digits   = [0-9]+;
         decimal  = (digits ("." [0-9]*)? | "." digits) ([eE] [+-]? digits)?;
         number   = decimal | '0x' [0-9a-fA-F]+;
@@ -137,11 +161,13 @@ int kg_lex(KgLexer *lexer) {
         "\n"                     { if (lexer->brackets) continue; GIVE(TOKEN_NEWLINE); }
 
         "arguments"              { GIVE(named(lexer, text, TOKEN_ARGUMENTS)); }
-        "bitcast"                { GIVE(TOKEN_BITCAST); }
+        "bitcast" angled         { GIVE((typed(lexer, text), TOKEN_BITCAST)); }
         "true" | "false"         { GIVE(literal(lexer, text, TOKEN_BOOLEAN)); }
         number | "inf" | "nan"   { GIVE(literal(lexer, text, TOKEN_NUMBER)); }
         word                     { GIVE(named(lexer, text, TOKEN_WORD)); }
-        "<" [ \t]* word [ \t]* ">" { GIVE(type(lexer, text)); }
+        word angled              { GIVE(typed(lexer, text)); }
+        "%" name blanks "="      { GIVE(result(lexer, text)); }
+        "%" name blanks "=="     { cursor = text + strcspn((const char *)text, " \t="); GIVE(named(lexer, text, TOKEN_NAME)); }
         "%" name                 { GIVE(named(lexer, text, TOKEN_NAME)); }
         "$" name                 { GIVE(named(lexer, text, TOKEN_PARAMETER)); }
         "@" name                 { GIVE(named(lexer, text, TOKEN_KERNEL_NAME)); }

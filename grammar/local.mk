@@ -7,7 +7,7 @@ EXTRA_DIST += grammar/lexer.re grammar/parser.y
 
 grammar/lexer.c: $(srcdir)/grammar/lexer.re
 	$(AM_V_GEN)$(MKDIR_P) grammar && \
-	$(RE2C) -W -Werror --bit-vectors --no-generation-date --no-debug-info -o $@ $(srcdir)/grammar/lexer.re
+	$(RE2C) -W -Werror --computed-gotos --no-generation-date --no-debug-info -o $@ $(srcdir)/grammar/lexer.re
 
 grammar/parser.c: $(srcdir)/grammar/parser.y
 	$(AM_V_GEN)$(MKDIR_P) grammar && \

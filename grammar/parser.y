@@ -26,6 +26,7 @@
 #define BINARY(op, token, a, b) kg_syntax_operator(BUILDER, (op), (token), (a), (b), 0)
 #define APPEND(list, item) kg_syntax_append(BUILDER, (list), (item))
 #define BEGIN(...) kg_begin_statement(BUILDER, &(KgStatement){__VA_ARGS__})
+#define TYPED(token) .name = (token).word, .type = (token).type
 #define NONE ((KgToken){0})
 #define EMPTY ((KgSyntaxList){0})
 
@@ -37,13 +38,15 @@ static void kg_yyerror(KgLexer *lexer, const char *message);
 %token <KgToken>
     NEWLINE "end of line" WORD "word" NAME "%name" PARAMETER "$name" KERNEL_NAME "@name"
     LABEL "#label" STRING "string" NUMBER "number" BOOLEAN "boolean"
-    ARGUMENTS "'arguments'" BITCAST "'bitcast'" ARROW "'->'" TYPE "<type>"
+    RESULT "'%name ='" ARGUMENTS "'arguments'" ARROW "'->'"
     SHIFT_LEFT "'<<'" SHIFT_RIGHT "'>>'" LESS_EQUAL "'<='" GREATER_EQUAL "'>='"
     EQUAL "'=='" NOT_EQUAL "'!='" AND "'&&'" OR "'||'"
     '{' '[' '?' '|' '^' '&' '<' '>' '+' '-' '*' '/' '%' '!' '~'
 
+%token <KgTypedWord> TYPED "word<type>" BITCAST "'bitcast'"
+
 %type <KgToken> key
-%type <uint32_t> expression register part operands_in_parentheses promise name
+%type <uint32_t> expression result part operands_in_parentheses promise name
 %type <KgSyntaxList> operands expressions expression_list promises names
 
 %right '?' ':'
@@ -74,8 +77,8 @@ parameters: %empty | parameter_list;
 parameter_list: parameter | parameter_list ',' parameter;
 
 parameter
-    : PARAMETER ':' WORD promises      { kg_build_parameter(BUILDER, $1, $3, NONE, $4.first); }
-    | PARAMETER ':' WORD TYPE promises { kg_build_parameter(BUILDER, $1, $3, $4, $5.first); }
+    : PARAMETER ':' WORD promises  { kg_build_parameter(BUILDER, $1, $3, NONE, $4.first); }
+    | PARAMETER ':' TYPED promises { kg_build_parameter(BUILDER, $1, $3.word, $3.type, $4.first); }
     ;
 
 promises
@@ -88,18 +91,23 @@ promise
     | WORD '(' expression ')' { $$ = SYNTAX(CALL, $1, $3); }
     ;
 
-statements: statement | statements NEWLINE statement;
+/* The commonest statement is spelt out here and in `head`, which spares it two reductions. */
+statements
+    : statement
+    | head                    { kg_end_statement(BUILDER); }
+    | statements NEWLINE head { kg_end_statement(BUILDER); }
+    | statements NEWLINE statement
+    ;
 
 statement
     : %empty
-    | head         { kg_end_statement(BUILDER); }
     | head regions { kg_end_statement(BUILDER); }
     | ARGUMENTS '{' { kg_open_arguments(BUILDER, $1); } arguments '}' { kg_close_region(BUILDER); }
     | recovery
     ;
 
 arguments: argument | arguments NEWLINE argument;
-argument: %empty | NAME '=' expression { kg_build_argument(BUILDER, $1, $3); } | error;
+argument: %empty | RESULT expression { kg_build_argument(BUILDER, $1, $2); } | error;
 
 regions: region | regions region;
 
@@ -117,14 +125,16 @@ skipped_region: '{' { kg_open_skipped(BUILDER); } region_rest;
 
 /* Written out, as each optional part would cost every statement a reduction. */
 head
-    : WORD operands_in_parentheses                             { BEGIN(.name = $1, .operands = $2); }
-    | WORD TYPE operands_in_parentheses                        { BEGIN(.name = $1, .type = $2, .operands = $3); }
-    | register '=' WORD operands_in_parentheses                { BEGIN(.result = $1, .name = $3, .operands = $4); }
-    | register '=' WORD TYPE operands_in_parentheses           { BEGIN(.result = $1, .name = $3, .type = $4, .operands = $5); }
-    | LABEL ':' WORD operands_in_parentheses                   { BEGIN(.label = $1, .name = $3, .operands = $4); }
-    | LABEL ':' WORD TYPE operands_in_parentheses              { BEGIN(.label = $1, .name = $3, .type = $4, .operands = $5); }
-    | LABEL ':' register '=' WORD operands_in_parentheses      { BEGIN(.label = $1, .result = $3, .name = $5, .operands = $6); }
-    | LABEL ':' register '=' WORD TYPE operands_in_parentheses { BEGIN(.label = $1, .result = $3, .name = $5, .type = $6, .operands = $7); }
+    : WORD operands_in_parentheses                    { BEGIN(.name = $1, .operands = $2); }
+    | TYPED operands_in_parentheses                   { BEGIN(TYPED($1), .operands = $2); }
+    | result WORD operands_in_parentheses             { BEGIN(.result = $1, .name = $2, .operands = $3); }
+    | result TYPED                                    { BEGIN(.result = $1, TYPED($2)); }
+    | result TYPED '(' ')'                            { BEGIN(.result = $1, TYPED($2)); }
+    | result TYPED '(' operands ')'                   { BEGIN(.result = $1, TYPED($2), .operands = $4.first); }
+    | LABEL ':' WORD operands_in_parentheses          { BEGIN(.label = $1, .name = $3, .operands = $4); }
+    | LABEL ':' TYPED operands_in_parentheses         { BEGIN(.label = $1, TYPED($3), .operands = $4); }
+    | LABEL ':' result WORD operands_in_parentheses   { BEGIN(.label = $1, .result = $3, .name = $4, .operands = $5); }
+    | LABEL ':' result TYPED operands_in_parentheses  { BEGIN(.label = $1, .result = $3, TYPED($4), .operands = $5); }
     | WORD names ARROW names operands_in_parentheses
       { BEGIN(.name = $1, .sources = $2.first, .destinations = $4.first, .operands = $5); }
     ;
@@ -151,7 +161,10 @@ operands
 
 key: WORD | PARAMETER;
 
-register: NAME { $$ = SYNTAX(NAME, $1, 0); } | part;
+result
+    : RESULT   { $$ = SYNTAX(NAME, $1, 0); }
+    | part '=' { $$ = $1; }
+    ;
 
 part
     : NAME '[' expression ']'                { $$ = SYNTAX(NAME, $1, $3); }
@@ -177,7 +190,7 @@ expression
     | LABEL                                   { $$ = SYNTAX(LABEL, $1, 0); }
     | '[' expressions ']'                     { $$ = SYNTAX(LIST, $1, $2.first); }
     | WORD '(' expressions ')'                { $$ = SYNTAX(CALL, $1, $3.first); }
-    | BITCAST TYPE '(' expression ')'         { $$ = SYNTAX(BITCAST, $2, $4); }
+    | BITCAST '(' expression ')'              { $$ = SYNTAX(BITCAST, $1.type, $3); }
     | '(' expression ')'                      { $$ = $2; kg_syntax_at(BUILDER, $2)->enclosed = true; }
     | '-' expression %prec PREFIX             { $$ = UNARY(KG_NEGATE, $1, $2); }
     | '~' expression %prec PREFIX             { $$ = UNARY(KG_COMPLEMENT, $1, $2); }
@@ -207,10 +220,12 @@ expression
 
 static int kg_yylex(KG_YYSTYPE *value, KgLexer *lexer) {
     int kind = kg_lex(lexer);
-    value->TOKEN_WORD.name = lexer->token.name;
-    value->TOKEN_WORD.location = lexer->token.location;
-    if (kind == TOKEN_NEWLINE && BUILDER->context->error_count > KG_MAX_ERRORS)
-        lexer->cursor = lexer->limit;
+    if (kind == TOKEN_TYPED || kind == TOKEN_BITCAST) {
+        value->TOKEN_TYPED = lexer->typed;
+    } else { // member by member, as they were stored
+        value->TOKEN_WORD.name = lexer->token.name;
+        value->TOKEN_WORD.location = lexer->token.location;
+    }
     return kind;
 }
 
@@ -257,7 +272,7 @@ static int yyreport_syntax_error(const yypcontext_t *parser, KgLexer *lexer) {
     }
     BUILDER->incomplete = true;
     lexer->brackets = 0;
-    return 0;
+    return context->error_count > KG_MAX_ERRORS ? 2 : 0; // 2 ends the parse
 }
 
 KgModule *kg_parse(KgContext *context, const KgSource *source) {

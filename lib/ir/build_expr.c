@@ -3,14 +3,6 @@
 #include "ir/builder.h"
 #include "ir/literal.h"
 
-uint32_t kg_syntax(KgBuilder *builder, KgForm form, KgToken token, uint32_t first_child) {
-    uint32_t index = builder->syntax.count;
-    uint32_t first = first_child ? kg_syntax_at(builder, first_child)->first : index;
-    KG_PUSH(builder->arena, &builder->syntax,
-            (KgSyntax){.form = form, .token = token, .first = first, .child = first_child});
-    return index;
-}
-
 uint32_t kg_syntax_operator(KgBuilder *builder, KgOperator op, KgToken token, uint32_t first,
                             uint32_t second, uint32_t third) {
     KgSyntax *operand = kg_syntax_at(builder, first);
@@ -27,13 +19,7 @@ uint32_t kg_syntax_operator(KgBuilder *builder, KgOperator op, KgToken token, ui
     return index;
 }
 
-KgSyntaxList kg_syntax_append(KgBuilder *builder, KgSyntaxList list, uint32_t item) {
-    if (list.last)
-        kg_syntax_at(builder, list.last)->next = item;
-    return (KgSyntaxList){list.first ? list.first : item, item};
-}
-
-static void report_undefined(KgBuilder *builder, KgToken name) {
+KG_COLD static void report_undefined(KgBuilder *builder, KgToken name) {
     if (builder->incomplete || builder->context->error_count > KG_MAX_ERRORS)
         return;
     KgSuggestion suggestion = {.wanted = kg_token_text(builder, name)};
@@ -44,7 +30,7 @@ static void report_undefined(KgBuilder *builder, KgToken name) {
     kg_poison(builder, name.name);
 }
 
-KgExpr kg_resolve_name(KgBuilder *builder, KgToken name) {
+inline KgExpr kg_resolve_name(KgBuilder *builder, KgToken name) {
     KgExpr expr = name.name < builder->symbols.count ? builder->symbols.items[name.name] : 0;
     if (!expr)
         report_undefined(builder, name);
@@ -65,9 +51,6 @@ static void offer_types(KgSuggestion *suggestion) {
 }
 
 KgType kg_resolve_type(KgBuilder *builder, KgToken word, bool *packed) {
-    for (KgType type = KG_BOOL; type < KG_POINTER; type++)
-        if (builder->type_names[type] == word.name)
-            return type;
     const char *text = kg_token_text(builder, word);
     KgType type = kg_type_named(text, packed);
     if (type)
@@ -249,7 +232,15 @@ static KgExpr make(KgBuilder *builder, const KgSyntax *syntax) {
     return error ? 0 : expr;
 }
 
-KgExpr kg_resolve_expr(KgBuilder *builder, uint32_t index, KgType context) {
+// The symbol that the syntax names, if it is just that and all is well with it.
+static KgExpr plain_name(const KgBuilder *builder, const KgSyntax *syntax) {
+    if (syntax->form != KG_FORM_NAME || syntax->token.name >= builder->symbols.count)
+        return 0;
+    KgExpr expr = builder->symbols.items[syntax->token.name];
+    return expr != KG_POISONED && kg_type_of(builder->kernel, expr) ? expr : 0;
+}
+
+__attribute__((noinline)) static KgExpr sweep(KgBuilder *builder, uint32_t index, KgType context) {
     KgSyntax *root = kg_syntax_at(builder, index), *first = kg_syntax_at(builder, root->first);
     if (root->form == KG_FORM_LIST)
         return infer(builder, root);
@@ -271,4 +262,16 @@ KgExpr kg_resolve_expr(KgBuilder *builder, uint32_t index, KgType context) {
             return 0;
     }
     return root->expr;
+}
+
+KgExpr kg_resolve_expr(KgBuilder *builder, uint32_t index, KgType context) {
+    const KgSyntax *root = kg_syntax_at(builder, index);
+    // One operator between two names, the commonest case, has no type to infer.
+    if (root->form == KG_FORM_OPERATOR && kg_is_infix(root->op) && root->first + 2 == index) {
+        KgExpr left = plain_name(builder, root - 2), right = plain_name(builder, root - 1);
+        KgExpr expr = left && right ? kg_binary(builder->kernel, root->op, left, right) : 0;
+        if (expr && !kg_type_error(builder->kernel, expr))
+            return expr;
+    }
+    return sweep(builder, index, context);
 }

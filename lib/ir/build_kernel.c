@@ -14,8 +14,6 @@ KgBuilder *kg_builder_create(KgContext *context, const KgSource *source) {
         KgName name = kg_intern_string(context, kg_kinds[kind].name);
         kg_map_put(arena, &builder->kinds, kg_map_pair(name, kg_kinds[kind].section), kind + 1);
     }
-    for (KgType type = KG_BOOL; type < KG_POINTER; type++)
-        builder->type_names[type] = kg_intern_string(context, kg_type_name(type));
     return builder;
 }
 

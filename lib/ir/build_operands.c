@@ -140,7 +140,7 @@ static bool is_key(const KgField *field) {
     return field->shape != KG_SHAPE_REGION && !(field->flags & KG_FIELD_POSITIONAL);
 }
 
-static const KgField *find_key(KgBuilder *builder, const KgNode *node, KgToken key) {
+KG_COLD static const KgField *find_key(KgBuilder *builder, const KgNode *node, KgToken key) {
     KG_FOR_EACH_FIELD (field, node)
         if (is_key(field) && kg_token_is(builder, key, field->key))
             return field;
@@ -158,7 +158,8 @@ static const KgField *find_key(KgBuilder *builder, const KgNode *node, KgToken k
 static const KgField *find_operand(KgBuilder *builder, const KgNode *node, unsigned given,
                                    uint32_t syntax) {
     KG_FOR_EACH_FIELD (field, node) {
-        bool taken = given >> (field - kg_kinds[node->kind].fields) & 1;
+        bool taken = given & 1;
+        given >>= 1;
         if (field->flags & KG_FIELD_VARIADIC || (field->flags & KG_FIELD_POSITIONAL && !taken))
             return field;
     }
@@ -169,8 +170,9 @@ static const KgField *find_operand(KgBuilder *builder, const KgNode *node, unsig
 
 static bool check_required(KgBuilder *builder, const KgNode *node, unsigned given) {
     KG_FOR_EACH_FIELD (field, node) {
-        if (!(field->flags & KG_FIELD_REQUIRED) ||
-            given >> (field - kg_kinds[node->kind].fields) & 1)
+        bool present = given & 1;
+        given >>= 1;
+        if (present || !(field->flags & KG_FIELD_REQUIRED))
             continue;
         kg_error(builder->context, node->location,
                  field->flags & KG_FIELD_POSITIONAL ? "'%s' lacks its %s operand"
@@ -227,12 +229,22 @@ static bool resolve_sample(KgBuilder *builder, KgNode *node, uint32_t first) {
     return true;
 }
 
-bool kg_resolve_operands(KgBuilder *builder, KgFrame *frame, uint32_t first) {
-    if (frame->node->kind == KG_DECLARE_SAMPLE)
-        return resolve_sample(builder, frame->node, first);
+__attribute__((noinline)) static bool match_operands(KgBuilder *builder, KgFrame *frame,
+                                                     uint32_t first) {
     unsigned given = 0;
     for (uint32_t syntax = first; syntax; syntax = kg_syntax_at(builder, syntax)->next)
         if (!resolve_operand(builder, frame, syntax, &given))
             return false;
     return check_required(builder, frame->node, given);
+}
+
+bool kg_resolve_operands(KgBuilder *builder, KgFrame *frame, uint32_t first) {
+    if (frame->node->kind == KG_DECLARE_SAMPLE)
+        return resolve_sample(builder, frame->node, first);
+    const KgSyntax *operand = kg_syntax_at(builder, first);
+    if (frame->node->kind == KG_OP_ASSIGN && first && !operand->next && !operand->key.name) {
+        frame->node->assign.value = kg_resolve_expr(builder, first, frame->node->type);
+        return frame->node->assign.value; // the commonest case, which needs no matching
+    }
+    return match_operands(builder, frame, first);
 }

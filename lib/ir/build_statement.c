@@ -190,6 +190,18 @@ static bool resolve_result(KgBuilder *builder, KgNode *node, uint32_t index) {
     return node->result;
 }
 
+static bool resolve_node_type(KgBuilder *builder, KgNode *node, KgToken word) {
+    if (word.name == builder->last_type_name) {
+        node->type = builder->last_type;
+        return true;
+    }
+    node->type =
+        kg_resolve_type(builder, word, kg_node_is(node, KG_PACKABLE) ? &node->packed : NULL);
+    builder->last_type = node->type;
+    builder->last_type_name = node->type && !node->packed ? word.name : 0;
+    return node->type;
+}
+
 static bool build_node(KgBuilder *builder, KgFrame *frame, const KgStatement *statement,
                        KgKind kind) {
     if (!check_form(builder, statement, &kg_kinds[kind]))
@@ -199,12 +211,8 @@ static bool build_node(KgBuilder *builder, KgFrame *frame, const KgStatement *st
         node->order = KG_NEW(builder->kernel->arena, KgOrder);
         node->order->label = statement->label.name;
     }
-    if (statement->type.name) {
-        node->type = kg_resolve_type(builder, statement->type,
-                                     kg_node_is(node, KG_PACKABLE) ? &node->packed : NULL);
-        if (!node->type)
-            return false;
-    }
+    if (statement->type.name && !resolve_node_type(builder, node, statement->type))
+        return false;
     if (statement->sources &&
         !(kg_resolve_names(builder, statement->sources, &node->edge.sources) &&
           kg_resolve_names(builder, statement->destinations, &node->edge.destinations)))
@@ -236,7 +244,10 @@ void kg_begin_statement(KgBuilder *builder, const KgStatement *statement) {
         statement->sources && frame->section == KG_IN_COORDINATES ? KG_IN_EDGES : frame->section;
     if (frame->skipped || (section == KG_IN_KERNEL && begin_section(builder, frame, statement)))
         return;
-    uint32_t row = kg_map_get(&builder->kinds, kg_map_pair(statement->name.name, section));
+    uint64_t key = kg_map_pair(statement->name.name, section);
+    if (key != builder->last_kind_key)
+        builder->last_kind_row = kg_map_get(&builder->kinds, builder->last_kind_key = key);
+    uint32_t row = builder->last_kind_row;
     if (!row)
         report_unknown(builder, statement->name, section);
     else if (statement->sources && section != KG_IN_EDGES)
@@ -264,7 +275,7 @@ static void finish_node(KgBuilder *builder, KgFrame *frame) {
 
 void kg_end_statement(KgBuilder *builder) {
     KgFrame *frame = &KG_LAST(&builder->frames);
-    if (!frame->next_region && (frame->opens || (frame->node && kg_node_region(frame->node, 0))))
+    if (!frame->next_region && (frame->opens || (frame->node && kg_has_regions(frame->node))))
         kg_error(builder->context, frame->name.location,
                  "'%s' needs a region, with its '{' on the same line",
                  kg_token_text(builder, frame->name));

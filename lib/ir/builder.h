@@ -68,7 +68,11 @@ typedef struct KgBuilder {
     KG_VECTOR(KgFrame) frames;
     KgIds symbols; // by KgName
     KgMap kinds;   // by name and section
-    KgName type_names[KG_POINTER];
+    // The last look-ups of a kind and of a type, which most statements repeat.
+    uint64_t last_kind_key;
+    uint32_t last_kind_row;
+    KgName last_type_name;
+    KgType last_type;
     KgMap kernel_names;
     KgText spelling;
     bool incomplete; // text was skipped, so an unknown name is no news
@@ -80,13 +84,26 @@ KgBuilder *kg_builder_create(KgContext *context, const KgSource *source);
 // Frees the builder and gives its module.
 KgModule *kg_builder_finish(KgBuilder *builder);
 
-uint32_t kg_syntax(KgBuilder *builder, KgForm form, KgToken token, uint32_t first_child);
 uint32_t kg_syntax_operator(KgBuilder *builder, KgOperator op, KgToken token, uint32_t first,
                             uint32_t second, uint32_t third);
-KgSyntaxList kg_syntax_append(KgBuilder *builder, KgSyntaxList list, uint32_t item);
 
 static inline KgSyntax *kg_syntax_at(const KgBuilder *builder, uint32_t index) {
     return &builder->syntax.items[index];
+}
+
+static inline uint32_t kg_syntax(KgBuilder *builder, KgForm form, KgToken token,
+                                 uint32_t first_child) {
+    uint32_t index = builder->syntax.count;
+    uint32_t first = first_child ? kg_syntax_at(builder, first_child)->first : index;
+    KG_PUSH(builder->arena, &builder->syntax,
+            (KgSyntax){.form = form, .token = token, .first = first, .child = first_child});
+    return index;
+}
+
+static inline KgSyntaxList kg_syntax_append(KgBuilder *builder, KgSyntaxList list, uint32_t item) {
+    if (list.last)
+        kg_syntax_at(builder, list.last)->next = item;
+    return (KgSyntaxList){list.first ? list.first : item, item};
 }
 
 void kg_build_kernel(KgBuilder *builder, KgToken keyword, KgToken name);

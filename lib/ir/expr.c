@@ -19,7 +19,17 @@ static KgExpr add_term(KgKernel *kernel, const KgTerm *term) {
     return kernel->terms.count - 1;
 }
 
-static KgExpr intern(KgKernel *kernel, KgTerm term) {
+static KgExpr intern_in_table(KgKernel *kernel, KgTerm term) {
+    KgIdSet *index = &kernel->term_index;
+    uint32_t *slot = kg_id_set_first(kernel->arena, index, hash_term(&term), hash_expr, kernel);
+    for (; *slot; slot = kg_id_set_next(index, slot))
+        if (is_term(kernel, *slot, &term))
+            return *slot;
+    index->count++;
+    return *slot = add_term(kernel, &term);
+}
+
+static inline KgExpr intern(KgKernel *kernel, KgTerm term) {
     // Most expressions are the first to use their newest operand. Finding those through that
     // operand touches memory that is still in the cache, which a large hash table does not.
     if (term.op != KG_CONSTANT) {
@@ -33,13 +43,7 @@ static KgExpr intern(KgKernel *kernel, KgTerm term) {
         if (is_term(kernel, *first, &term))
             return *first;
     }
-    KgIdSet *index = &kernel->term_index;
-    uint32_t *slot = kg_id_set_first(kernel->arena, index, hash_term(&term), hash_expr, kernel);
-    for (; *slot; slot = kg_id_set_next(index, slot))
-        if (is_term(kernel, *slot, &term))
-            return *slot;
-    index->count++;
-    return *slot = add_term(kernel, &term);
+    return intern_in_table(kernel, term);
 }
 
 KgExpr kg_constant(KgKernel *kernel, KgType type, uint64_t bits) {
@@ -57,7 +61,7 @@ static KgExpr retype_count(KgKernel *kernel, KgExpr count, KgType type) {
     return small && integers ? kg_constant(kernel, type, bits) : count;
 }
 
-static KgExpr make_typed(KgKernel *kernel, KgTerm term) {
+static inline KgExpr make_typed(KgKernel *kernel, KgTerm term) {
     const KgOperatorInfo *info = &kg_operators[term.op];
     bool bare = !info->result && term.op != KG_CONVERT && term.op != KG_BITCAST;
     for (unsigned i = 0; i < info->arity; i++) {
@@ -74,7 +78,8 @@ static KgExpr make_typed(KgKernel *kernel, KgTerm term) {
     return intern(kernel, term);
 }
 
-KgExpr kg_make(KgKernel *kernel, KgOperator op, KgExpr first, KgExpr second, KgExpr third) {
+__attribute__((flatten)) KgExpr kg_make(KgKernel *kernel, KgOperator op, KgExpr first,
+                                        KgExpr second, KgExpr third) {
     KgType type = kg_operators[op].result;
     if (!type)
         type = kg_type_of(kernel, op == KG_SELECT ? second : first);

@@ -24,18 +24,21 @@ KgExpr kg_symbol_create(KgKernel *kernel, KgSymbol model) {
                                     [KG_ARGUMENT] = KG_HAS_ARGUMENT,
                                     [KG_DIMENSION] = KG_HAS_DIMENSION,
                                     [KG_REGISTER] = KG_HAS_REGISTER};
-    model.expr = kernel->terms.count;
-    model.count = (uint32_t)kg_max(model.count, 1);
+    KgExpr expr = kernel->terms.count;
     KgSymbol *symbol = KG_NEW(kernel->arena, KgSymbol);
     *symbol = model;
-    KgTerm term = {.op = KG_SYMBOL,
-                   .type = model.type,
-                   .flags = flags[model.kind] | (model.count > 1 ? KG_HAS_ELEMENTS : 0),
-                   .operands = {kernel->symbols.count}};
-    memcpy(&term.operands[1], &symbol, sizeof symbol);
-    KG_PUSH(kernel->arena, &kernel->terms, term);
-    KG_PUSH(kernel->arena, &kernel->symbols, model.expr);
-    return model.expr;
+    symbol->expr = expr;
+    symbol->count = (uint32_t)kg_max(model.count, 1);
+    KG_RESERVE(kernel->arena, &kernel->terms, (size_t)expr + 1);
+    KgTerm *term = &kernel->terms.items[kernel->terms.count++];
+    term->op = KG_SYMBOL;
+    term->type = model.type;
+    term->flags = flags[model.kind] | (model.count > 1 ? KG_HAS_ELEMENTS : 0);
+    term->depth = 0;
+    term->operands[0] = kernel->symbols.count;
+    memcpy(&term->operands[1], &symbol, sizeof symbol);
+    KG_PUSH(kernel->arena, &kernel->symbols, expr);
+    return expr;
 }
 
 KgName kg_fresh_name(KgKernel *kernel, KgName stem, const char *suffix) {

@@ -88,7 +88,8 @@ void kg_visit_nodes(const KgRegion *region, KgNodeVisitor *visit, void *data) {
         KgNode *node = region->items[i];
         visit(data, node);
         const KgRegion *inner;
-        for (unsigned index = 0; (inner = kg_node_region(node, index)); index++)
+        for (unsigned index = 0; kg_has_regions(node) && (inner = kg_node_region(node, index));
+             index++)
             kg_visit_nodes(inner, visit, data);
     }
 }

@@ -68,26 +68,35 @@ static bool is_default(const KgNode *node, const KgField *field) {
            (value == 1 && field->shape == KG_SHAPE_NUMBER && node->kind != KG_OP_SEND_LOAD);
 }
 
-static void print_fields(const Printer *printer, const KgNode *node, const char *opening) {
-    const char *separator = opening;
+static void separate(const Printer *printer, bool *opened) {
+    if (*opened)
+        put(printer, ", ");
+    else
+        put(printer, "(");
+    *opened = true;
+}
+
+static void print_fields(const Printer *printer, const KgNode *node) {
+    bool opened = false;
     KG_FOR_EACH_FIELD (field, node) {
         if (field->shape == KG_SHAPE_REGION || is_default(node, field))
             continue;
-        put(printer, separator);
+        if (kg_is_edge(node) && !opened)
+            put(printer, " ");
+        separate(printer, &opened);
         print_field(printer, node, field);
-        separator = ", ";
     }
     if (node->order && node->order->has_after) {
-        put(printer, separator);
+        separate(printer, &opened);
         put(printer, "after=[");
         for (uint32_t i = 0; i < node->order->after.count; i++) {
             put(printer, i ? ", " : "");
             print_name(printer, node->order->after.items[i]);
         }
-        put(printer, "])");
-    } else if (separator != opening) {
-        put(printer, ")");
+        put(printer, "]");
     }
+    if (opened)
+        put(printer, ")");
 }
 
 static void print_dimensions(const Printer *printer, const KgIds *dimensions) {
@@ -109,7 +118,20 @@ static void print_sample(const Printer *printer, const KgNode *node) {
     put(printer, ")");
 }
 
-static void print_operation(const Printer *printer, const KgNode *node) {
+// Most of a large file is this, and it need not go through the table.
+static bool print_plain_assignment(const Printer *printer, const KgNode *node) {
+    if (node->kind != KG_OP_ASSIGN || node->order || node->assign.count ||
+        node->assign.register_class)
+        return false;
+    put(printer, "assign<");
+    put(printer, kg_type_name(node->type));
+    put(printer, ">(");
+    print_expr(printer, node->assign.value, node->type);
+    put(printer, ")");
+    return true;
+}
+
+__attribute__((noinline)) static void print_operation(const Printer *printer, const KgNode *node) {
     put(printer, kg_node_name(node));
     if (kg_node_is(node, KG_TYPED)) {
         put(printer, "<");
@@ -123,10 +145,23 @@ static void print_operation(const Printer *printer, const KgNode *node) {
     }
     if (node->kind == KG_DECLARE_SAMPLE)
         print_sample(printer, node);
-    print_fields(printer, node, kg_is_edge(node) ? " (" : "(");
+    print_fields(printer, node);
 }
 
 static void print_region(Printer *printer, const KgRegion *region);
+
+__attribute__((noinline)) static void print_regions(Printer *printer, const KgNode *node) {
+    KG_FOR_EACH_FIELD (field, node) {
+        if (field->shape != KG_SHAPE_REGION)
+            continue;
+        const KgRegion *region = kg_field_address(node, field);
+        if (!region->count && node->kind == KG_OP_CONDITIONAL && *field->key)
+            continue;
+        put(printer, *field->key ? " " : "");
+        put(printer, field->key);
+        print_region(printer, region);
+    }
+}
 
 static void print_node(Printer *printer, const KgNode *node) {
     kg_text_spaces(printer->out, printer->indent);
@@ -140,18 +175,10 @@ static void print_node(Printer *printer, const KgNode *node) {
     }
     if (node->kind == KG_DECLARE_ARGUMENT)
         print_expr(printer, node->argument.value, KG_NO_TYPE);
-    else
+    else if (!print_plain_assignment(printer, node))
         print_operation(printer, node);
-    KG_FOR_EACH_FIELD (field, node) {
-        if (field->shape != KG_SHAPE_REGION)
-            continue;
-        const KgRegion *region = kg_field_address(node, field);
-        if (!region->count && node->kind == KG_OP_CONDITIONAL && *field->key)
-            continue;
-        put(printer, *field->key ? " " : "");
-        put(printer, field->key);
-        print_region(printer, region);
-    }
+    if (kg_has_regions(node))
+        print_regions(printer, node);
     put(printer, "\n");
 }
 

@@ -25,19 +25,22 @@ static KgType operand_context(const KgKernel *kernel, const KgTerm *term, unsign
     return kg_type_of(kernel, term->operands[index]);
 }
 
-static void print_name(KgText *out, const KgKernel *kernel, KgExpr expr) {
-    const KgTerm *term = &kernel->terms.items[expr];
-    KgName name = kg_symbol(kernel, expr)->name;
-    kg_text_append(out, kg_name_text(kernel->context, name), kg_name_length(kernel->context, name));
-    if (term->op != KG_PART)
-        return;
+__attribute__((noinline)) static void print_bounds(KgText *out, const KgKernel *kernel,
+                                                   const KgTerm *part) {
     kg_text_character(out, '[');
-    print(out, kernel, term->operands[1], KG_U32, 0);
-    if (term->operands[2]) {
+    print(out, kernel, part->operands[1], KG_U32, 0);
+    if (part->operands[2]) {
         kg_text_character(out, ':');
-        print(out, kernel, term->operands[2], KG_U32, 0);
+        print(out, kernel, part->operands[2], KG_U32, 0);
     }
     kg_text_character(out, ']');
+}
+
+static inline void print_name(KgText *out, const KgKernel *kernel, KgExpr expr) {
+    KgName name = kg_symbol(kernel, expr)->name;
+    kg_text_append(out, kg_name_text(kernel->context, name), kg_name_length(kernel->context, name));
+    if (kg_term(kernel, expr).op == KG_PART)
+        print_bounds(out, kernel, &kernel->terms.items[expr]);
 }
 
 static bool is_bitwise(KgOperator op) {
@@ -48,11 +51,11 @@ static void print_operand(KgText *out, const KgKernel *kernel, const KgTerm *ter
                           unsigned level) {
     uint64_t bits;
     KgExpr operand = term->operands[index];
-    if (is_bitwise(term->op) && kg_is_constant(kernel, operand, &bits) && bits >= UINT8_MAX &&
-        (term->op == KG_MUL_HI || kg_integer_value(term->type, bits) > 0))
-        kg_text_format(out, "0x%" PRIx64, bits);
-    else if (kg_is_name(kernel, operand))
+    if (kg_is_name(kernel, operand))
         print_name(out, kernel, operand);
+    else if (is_bitwise(term->op) && kg_is_constant(kernel, operand, &bits) && bits >= UINT8_MAX &&
+             (term->op == KG_MUL_HI || kg_integer_value(term->type, bits) > 0))
+        kg_text_format(out, "0x%" PRIx64, bits);
     else
         print(out, kernel, operand, operand_context(kernel, term, index), level);
 }
@@ -67,10 +70,14 @@ static unsigned operand_level(const KgTerm *term, unsigned side) {
                                    : kg_operators[term->op].precedence + side;
 }
 
+static inline void print_infix(KgText *out, KgOperator op) {
+    const char *spelling = kg_operators[op].spelling; // of one character or two
+    char spaced[] = {' ', spelling[0], spelling[1] ? spelling[1] : ' ', ' '};
+    kg_text_append(out, spaced, spelling[1] ? 4 : 3);
+}
+
 static void print_right_side(KgText *out, const KgKernel *kernel, const KgTerm *term) {
-    kg_text_character(out, ' ');
-    kg_text_put(out, kg_operators[term->op].spelling);
-    kg_text_character(out, ' ');
+    print_infix(out, term->op);
     print_operand(out, kernel, term, 1, operand_level(term, 1));
 }
 
@@ -156,10 +163,17 @@ static void print(KgText *out, const KgKernel *kernel, KgExpr expr, KgType conte
 }
 
 void kg_print_expr(KgText *out, const KgKernel *kernel, KgExpr expr, KgType context) {
-    if (kg_is_name(kernel, expr))
+    const KgTerm *term = &kernel->terms.items[expr];
+    if (kg_is_name(kernel, expr)) {
         print_name(out, kernel, expr);
-    else
+    } else if (kg_is_infix(term->op) && kg_is_name(kernel, term->operands[0]) &&
+               kg_is_name(kernel, term->operands[1])) {
+        print_name(out, kernel, term->operands[0]); // the commonest case, with nothing to decide
+        print_infix(out, term->op);
+        print_name(out, kernel, term->operands[1]);
+    } else {
         print(out, kernel, expr, context, 0);
+    }
 }
 
 const char *kg_expr_text(const KgKernel *kernel, KgExpr expr) {

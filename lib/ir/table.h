@@ -100,6 +100,11 @@ static inline bool kg_is_edge(const KgNode *node) {
     return kg_kinds[node->kind].section == KG_IN_EDGES;
 }
 
+static inline bool kg_has_regions(const KgNode *node) {
+    const KgKindInfo *info = &kg_kinds[node->kind];
+    return info->field_count && info->fields[info->field_count - 1].shape == KG_SHAPE_REGION;
+}
+
 #define KG_FOR_EACH_FIELD(field, node)                                                             \
     for (const KgField *field = kg_kinds[(node)->kind].fields,                                     \
                        *field##_end = field + kg_kinds[(node)->kind].field_count;                  \
@@ -115,13 +120,49 @@ static inline bool kg_field_is_list(const KgField *field) {
 }
 
 // For fields that are neither lists nor regions.
-uint32_t kg_field_get(const KgNode *node, const KgField *field);
-void kg_field_set(KgNode *node, const KgField *field, uint32_t value);
+static inline uint32_t kg_field_get(const KgNode *node, const KgField *field) {
+    const void *address = kg_field_address(node, field);
+    if (field->size == sizeof(uint8_t))
+        return *(const uint8_t *)address;
+    return field->size == sizeof(uint16_t) ? *(const uint16_t *)address
+                                           : *(const uint32_t *)address;
+}
+
+static inline void kg_field_set(KgNode *node, const KgField *field, uint32_t value) {
+    void *address = kg_field_address(node, field);
+    if (field->size == sizeof(uint8_t))
+        *(uint8_t *)address = (uint8_t)value;
+    else if (field->size == sizeof(uint16_t))
+        *(uint16_t *)address = (uint16_t)value;
+    else
+        *(uint32_t *)address = value;
+}
 
 // The expressions in a field of values or names, as a list that borrows from the node.
-KgIds kg_field_exprs(const KgNode *node, const KgField *field);
+static inline KgIds kg_field_exprs(const KgNode *node, const KgField *field) {
+    void *address = kg_field_address(node, field);
+    if (field->shape == KG_SHAPE_VALUE || field->shape == KG_SHAPE_NAME)
+        return (KgIds){.items = address, .count = *(KgExpr *)address != 0};
+    if (field->shape == KG_SHAPE_VALUES || field->shape == KG_SHAPE_NAMES)
+        return *(KgIds *)address;
+    return (KgIds){0};
+}
 
 // The type that a bare literal takes in this field, or KG_NO_TYPE.
-KgType kg_field_type(const KgNode *node, const KgField *field);
+static inline KgType kg_field_type(const KgNode *node, const KgField *field) {
+    switch (field->want) {
+    case KG_WANT_NODE_TYPE:
+        return node->type;
+    case KG_WANT_ACCUMULATOR:
+        return kg_accumulator_type(node->type);
+    case KG_WANT_BOOL:
+        return KG_BOOL;
+    case KG_WANT_U32:
+    case KG_WANT_INDEX:
+        return KG_U32;
+    default:
+        return KG_NO_TYPE;
+    }
+}
 
 #endif

@@ -43,12 +43,15 @@ _Noreturn void kg_context_exhausted(KgContext *context) {
     longjmp(*context->on_exhaustion, 1);
 }
 
-// Names that differ only in their last character, as numbered ones do, get neighbouring slots and
-// so share cache lines. After a collision they all move on by the same step, and stay neighbours.
-enum { PROBE_STEP = 17 };
+// Names that differ only in their last two characters, as numbered ones do, get nearby slots and so
+// share cache lines. After a collision they all move on by the same step, and stay near.
+enum { PROBE_STEP = 4099 };
 
 static inline uint64_t hash_name(const char *text, size_t length) {
-    return length ? kg_hash_bytes(text, length - 1) + (unsigned char)text[length - 1] : 0;
+    if (length < 4)
+        return kg_hash_bytes(text, length);
+    const unsigned char *end = (const unsigned char *)text + length;
+    return kg_hash_bytes(text, length - 2) + end[-2] * (uint64_t)10 + end[-1];
 }
 
 // A slot of the index holds a name, and bits of its hash above those that names need. Most
@@ -57,7 +60,7 @@ static uint32_t tag_of(const KgContext *context, uint64_t hash) {
     return (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32) & ~(context->name_capacity - 1);
 }
 
-static void grow_name_index(KgContext *context) {
+__attribute__((noinline)) static void grow_name_index(KgContext *context) {
     kg_release(context->arena, context->name_index, context->name_capacity * sizeof(uint32_t));
     context->name_capacity = context->name_capacity ? context->name_capacity * 2 : 512;
     context->name_index = KG_NEW_ARRAY(context->arena, uint32_t, context->name_capacity);
@@ -70,10 +73,11 @@ static void grow_name_index(KgContext *context) {
     }
 }
 
-static KgName add_name(KgContext *context, const char *text, size_t length) {
+__attribute__((noinline)) static KgName add_name(KgContext *context, const char *text,
+                                                 size_t length) {
     size_t end = context->name_bytes.count + length + 1;
     KG_RESERVE(context->arena, &context->name_bytes, end);
-    memcpy(context->name_bytes.items + context->name_bytes.count, text, length);
+    kg_copy_bytes(context->name_bytes.items + context->name_bytes.count, text, length);
     context->name_bytes.items[end - 1] = '\0';
     context->name_bytes.count = (uint32_t)end;
     KG_PUSH(context->arena, &context->name_ends, (uint32_t)end);

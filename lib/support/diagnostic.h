@@ -22,7 +22,7 @@ typedef struct KgDiagnostic {
 void kg_report_list(KgContext *context, KgSeverity severity, KgLocation location,
                     const char *format, va_list arguments);
 void kg_report(KgContext *context, KgSeverity severity, KgLocation location, const char *format,
-               ...) KG_PRINTF(4);
+               ...) KG_PRINTF(4) KG_COLD;
 #define kg_error(context, location, ...) kg_report((context), KG_ERROR, (location), __VA_ARGS__)
 #define kg_note(context, location, ...) kg_report((context), KG_NOTE, (location), __VA_ARGS__)
 

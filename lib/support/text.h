@@ -9,6 +9,9 @@
 
 #define KG_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+// Keeps a rare path, such as the making of a message, from slowing the function that calls it.
+#define KG_COLD __attribute__((cold, noinline))
+
 typedef void KgSink(void *target, const char *bytes, size_t size);
 
 // Start one as (KgText){.arena = arena}.
@@ -20,13 +23,31 @@ typedef struct KgText {
     size_t size, capacity;
 } KgText;
 
-void kg_text_make_room(KgText *text, size_t size);
+void kg_text_make_room(KgText *text, size_t size) KG_COLD;
+
+// Most pieces are a few bytes long, and a call of memcpy would cost more than they do.
+static inline void kg_copy_bytes(char *to, const char *from, size_t size) {
+    if (size > 16 || __builtin_constant_p(size)) {
+        memcpy(to, from, size);
+    } else if (size >= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size) {
+        to[0] = from[0];
+        to[size / 2] = from[size / 2];
+        to[size - 1] = from[size - 1];
+    }
+}
 
 static inline void kg_text_append(KgText *text, const char *bytes, size_t size) {
     if (text->size + size >= text->capacity)
         kg_text_make_room(text, size);
-    memcpy(text->bytes + text->size, bytes, size);
+    char *end = text->bytes + text->size;
     text->size += size;
+    kg_copy_bytes(end, bytes, size);
 }
 
 static inline void kg_text_character(KgText *text, char character) {

@@ -70,6 +70,26 @@ static bool verify_result(Verifier *verifier, const KgNode *node) {
     return verify_permutation(verifier, node);
 }
 
+// Most statements assign one operation on registers of one element to another such register.
+static bool is_plain_assignment(const Verifier *verifier, const KgNode *node) {
+    const KgKernel *kernel = verifier->kernel;
+    if (node->kind != KG_OP_ASSIGN || node->assign.count || node->assign.register_class ||
+        !kernel->launch)
+        return false;
+    const KgTerm *terms = kernel->terms.items, *value = &terms[node->assign.value],
+                 *result = &terms[node->result];
+    if (value->op <= KG_PART || value->flags != KG_HAS_REGISTER || value->type != node->type ||
+        result->op != KG_SYMBOL || result->flags != KG_HAS_REGISTER || result->type != node->type)
+        return false;
+    for (unsigned i = 0; i < kg_operators[value->op].arity; i++) {
+        KgExpr operand = value->operands[i];
+        if (terms[operand].op != KG_CONSTANT &&
+            (terms[operand].op != KG_SYMBOL || !verifier->defined[kg_symbol_id(kernel, operand)]))
+            return false;
+    }
+    return !kg_type_error(kernel, node->assign.value);
+}
+
 static bool verify_operation(Verifier *verifier, const KgNode *node) {
     bool matrix =
         node->kind == KG_OP_MULTIPLY || node->kind == KG_OP_DPAS || node->kind == KG_OP_DPASW;
@@ -139,10 +159,10 @@ static void define_result(void *data, KgNode *node) {
 }
 
 static void verify_node(Verifier *verifier, KgNode *node) {
-    bool valid = verify_operation(verifier, node);
+    bool valid = is_plain_assignment(verifier, node) || verify_operation(verifier, node);
     define_result(verifier, node);
     verifier->unrolled += verifier->unrolling ? verifier->copies : 0;
-    if (!kg_node_region(node, 0))
+    if (!kg_has_regions(node))
         return;
     if (verifier->depth > KG_MAX_NESTING)
         kg_refuse(verifier, node, "regions nest more than %d deep", KG_MAX_NESTING);

@@ -23,7 +23,8 @@ typedef struct Verifier {
 } Verifier;
 
 // Always returns false.
-bool kg_refuse(Verifier *verifier, const KgNode *node, const char *format, ...) KG_PRINTF(3);
+bool kg_refuse(Verifier *verifier, const KgNode *node, const char *format, ...)
+    KG_PRINTF(3) KG_COLD;
 
 static inline const char *name_of(const Verifier *verifier, KgExpr name) {
     return kg_symbol_name(verifier->kernel, name);
