@@ -130,3 +130,30 @@ uint32_t *kg_count_uses(const KgMachine *machine, KgArena *arena) {
             uses[kg_operands(*instruction)[i]]++;
     return uses;
 }
+
+uint32_t *kg_find_live_ends(const KgMachine *machine, KgArena *arena) {
+    const uint32_t *partners = kg_match_markers(machine, arena);
+    uint32_t *starts = KG_NEW_ARRAY(arena, uint32_t, machine->values.count);
+    uint32_t *ends = KG_NEW_ARRAY(arena, uint32_t, machine->values.count);
+    KgIds loops = {0};
+    for (uint32_t place = 0; place < machine->code.count; place++) {
+        const KgInstruction *instruction = machine->code.items[place];
+        for (uint32_t i = 0; i < instruction->operand_count; i++) {
+            KgValue value = kg_operands(instruction)[i];
+            if (ends[value] > place || !kg_value(machine, value)->definition)
+                continue;
+            ends[value] = place;
+            for (uint32_t depth = loops.count; depth && loops.items[depth - 1] > starts[value];)
+                ends[value] = partners[loops.items[--depth]];
+        }
+        for (uint32_t i = 0; i < instruction->result_count; i++) {
+            starts[instruction->values[i]] = place;
+            ends[instruction->values[i]] = place + 1;
+        }
+        if (instruction->opcode == KG_M_LOOP)
+            KG_PUSH(arena, &loops, place);
+        else if (instruction->opcode == KG_M_END_LOOP && loops.count)
+            loops.count--;
+    }
+    return ends;
+}

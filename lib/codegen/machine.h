@@ -139,6 +139,10 @@ uint32_t *kg_match_markers(const KgMachine *machine, KgArena *arena);
 // By value, how many operands name it.
 uint32_t *kg_count_uses(const KgMachine *machine, KgArena *arena);
 
+// By value, the place where it dies, for estimates of pressure. One that a loop uses from outside
+// lasts to the loop's end, and one that nothing uses to the place after its own.
+uint32_t *kg_find_live_ends(const KgMachine *machine, KgArena *arena);
+
 // Drops the instructions, and the values flowing through markers, that no effect depends on. It
 // serves before and after selection.
 void kg_remove_dead_values(KgMachine *machine);

@@ -38,35 +38,11 @@ static bool takes_register(const KgMachine *machine, KgValue value) {
     return !kg_is_uniform(machine, value) && !kg_value(machine, value)->is_bool;
 }
 
-// By value, the last place where it is live: one that a loop uses from outside lasts to its end.
-static uint32_t *find_ends(const KgMachine *machine, KgArena *arena) {
-    const uint32_t *partners = kg_match_markers(machine, arena);
-    uint32_t *starts = KG_NEW_ARRAY(arena, uint32_t, machine->values.count);
-    uint32_t *ends = KG_NEW_ARRAY(arena, uint32_t, machine->values.count);
-    KgIds loops = {0};
-    for (uint32_t place = 0; place < machine->code.count; place++) {
-        const KgInstruction *instruction = machine->code.items[place];
-        for (uint32_t i = 0; i < instruction->operand_count; i++) {
-            KgValue value = kg_operands(instruction)[i];
-            uint32_t end = place;
-            for (uint32_t depth = loops.count; depth-- && loops.items[depth] > starts[value];)
-                end = partners[loops.items[depth]];
-            ends[value] = (uint32_t)kg_max(ends[value], end);
-        }
-        for (uint32_t i = 0; i < instruction->result_count; i++)
-            starts[instruction->values[i]] = ends[instruction->values[i]] = place;
-        if (instruction->opcode == KG_M_LOOP)
-            KG_PUSH(arena, &loops, place);
-        loops.count -= instruction->opcode == KG_M_END_LOOP;
-    }
-    return ends;
-}
-
 // Returns the peak.
 static uint32_t measure_pressure(Schedule *schedule, KgArena *arena) {
     const KgMachine *machine = schedule->machine;
-    const uint32_t *ends = find_ends(machine, arena);
-    uint32_t *ending = KG_NEW_ARRAY(arena, uint32_t, machine->code.count), live = 0, peak = 0;
+    const uint32_t *ends = kg_find_live_ends(machine, arena);
+    uint32_t *ending = KG_NEW_ARRAY(arena, uint32_t, machine->code.count + 1), live = 0, peak = 0;
     for (uint32_t place = 0; place < machine->code.count; place++) {
         const KgInstruction *instruction = schedule->code[place];
         for (uint32_t i = 0; i < instruction->result_count; i++) {
@@ -151,7 +127,7 @@ bool kg_schedule_accesses(KgMachine *machine) {
     bool has_matrix = false;
     KG_FOR_EACH (KgInstruction *const, instruction, &machine->code)
         has_matrix |= is_matrix(*instruction);
-    if (!has_matrix || !machine->back_end->lane_budget)
+    if (!has_matrix)
         return true;
     KgArena *arena = kg_arena_create(machine->context);
     Schedule schedule = {.machine = machine,

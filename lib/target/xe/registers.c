@@ -9,38 +9,9 @@ enum {
     MAX_SCALAR_REGISTERS = 80, // so that some vectors remain
 };
 
-// Takes each value to live from its definition to its last use, or to the end of the outermost
-// loop that it enters for one. That is never too short.
-static uint32_t *find_ends(const KgMachine *machine, KgArena *arena) {
-    const uint32_t *partners = kg_match_markers(machine, arena);
-    uint32_t *starts = KG_NEW_ARRAY(arena, uint32_t, machine->values.count);
-    uint32_t *ends = KG_NEW_ARRAY(arena, uint32_t, machine->values.count);
-    KgIds loops = {0};
-    for (uint32_t place = 0; place < machine->code.count; place++) {
-        const KgInstruction *instruction = machine->code.items[place];
-        for (uint32_t i = 0; i < instruction->operand_count; i++) {
-            KgValue value = kg_operands(instruction)[i];
-            if (ends[value] > place || !kg_value(machine, value)->definition)
-                continue;
-            ends[value] = place;
-            for (uint32_t depth = loops.count; depth && loops.items[depth - 1] > starts[value];)
-                ends[value] = partners[loops.items[--depth]];
-        }
-        for (uint32_t i = 0; i < instruction->result_count; i++) {
-            starts[instruction->values[i]] = place;
-            ends[instruction->values[i]] = place + 1;
-        }
-        if (instruction->opcode == KG_M_LOOP)
-            KG_PUSH(arena, &loops, place);
-        else if (instruction->opcode == KG_M_END_LOOP && loops.count)
-            loops.count--;
-    }
-    return ends;
-}
-
 XePressure kg_xe_measure_pressure(const KgMachine *machine) {
     KgArena *arena = kg_arena_create(machine->context);
-    const uint32_t *ends = find_ends(machine, arena);
+    const uint32_t *ends = kg_find_live_ends(machine, arena);
     XePressure *dying = KG_NEW_ARRAY(arena, XePressure, machine->code.count + 1);
     XePressure live = {0}, peak = {0};
     uint32_t widest_merge = 0; // its scalars may come from constants, which live nowhere before it
