@@ -15,6 +15,7 @@ import tempfile
 Command = list[str]
 HERE = pathlib.Path(__file__).resolve().parent
 EXAMPLES = HERE.parent.parent / "lit-tests" / "examples"
+XE_GEMM = EXAMPLES.parent / "sim" / "xe" / "Inputs" / "gemm.cl"
 XE_DEFINES = ["SG=8", "SPLIT", "cl_intel_subgroup_local_block_io", "cl_intel_subgroup_matrix_multiply_accumulate",
               "cl_intel_subgroup_split_matrix_multiply_accumulate"]
 GEMMS = [("gemm_mfma", "gfx942"), ("gemm_dpas", "xe-hpg"), ("gemm_aligned", "gfx942"), ("gemm_aligned", "xe-hpg"),
@@ -58,7 +59,7 @@ def peers(tools: argparse.Namespace) -> dict[str, Command]:
     output_of([tools.opt, "-S", "-passes=internalize,globaldce", "-internalize-public-api-list=gemm", "both.ll",
                "-o", "gemm.ll"])
     return {"llc": [tools.llc, "-O3", "-mcpu=gfx942", "gemm.ll", "-o", "-"],
-            "ocloc": [tools.ocloc, "compile", "-q", "-file", str(HERE / "xe_gemm.cl"), "--format", "zebin", "-device",
+            "ocloc": [tools.ocloc, "compile", "-q", "-file", str(XE_GEMM), "--format", "zebin", "-device",
                       "acm-g10", "-options", " ".join("-D" + name for name in XE_DEFINES)]}
 
 

@@ -1,4 +1,4 @@
-EXTRA_DIST += test/bench/bench.py test/bench/gfx_gemm.cl test/bench/xe_gemm.cl
+EXTRA_DIST += test/bench/bench.py test/bench/gfx_gemm.cl
 
 bench: all
 	$(PYTHON) $(srcdir)/test/bench/bench.py --bin='$(abs_builddir)/bin' --clang='$(CLANG)' \

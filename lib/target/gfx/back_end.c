@@ -22,6 +22,7 @@ static const KgMachinePass passes[] = {
 
 const KgBackEnd kg_gfx_back_end = {.wide_integers = true,
                                    .can_access = kg_gfx_can_access,
+                                   .lane_budget = kg_gfx_lane_budget,
                                    .describe = describe,
                                    .passes = passes,
                                    .print = kg_gfx_print_file};

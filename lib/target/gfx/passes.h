@@ -66,6 +66,7 @@ bool kg_gfx_can_access(const KgMachine *machine, unsigned flags, unsigned dwords
                        unsigned alignment);
 
 void kg_gfx_print_code(KgText *out, const KgMachine *machine);
+uint32_t kg_gfx_lane_budget(const KgMachine *machine, uint32_t peak);
 void kg_gfx_print_file(KgText *out, const KgChip *chip, KgMachine *const *machines, uint32_t count);
 
 // An instruction without values.

@@ -33,13 +33,23 @@ static uint32_t vectors_of(const KgMachine *machine) {
 }
 
 // In waves a SIMD.
-static uint32_t occupancy(const KgMachine *machine) {
-    uint32_t by_vectors = VECTORS_IN_SIMD / kg_round_up(vectors_of(machine), VECTOR_GRANULE);
-    uint32_t by_scalars =
-        SCALARS_IN_SIMD / kg_round_up(scalars_of(machine) + RESERVED_SCALARS, SCALAR_GRANULE);
+static uint32_t occupancy_with(const KgMachine *machine, uint32_t vectors) {
+    uint32_t by_vectors = VECTORS_IN_SIMD / kg_round_up(vectors, VECTOR_GRANULE);
     uint32_t workgroups = machine->chip->lds_size / kg_max(machine->lds_size, 1);
     uint32_t by_lds = (workgroups * waves_in_workgroup(machine) + SIMD_COUNT - 1) / SIMD_COUNT;
-    return kg_min(kg_min(by_vectors, by_scalars), kg_min(by_lds, MAX_WAVES_IN_SIMD));
+    return kg_min(by_vectors, kg_min(by_lds, MAX_WAVES_IN_SIMD));
+}
+
+static uint32_t occupancy(const KgMachine *machine) {
+    uint32_t by_scalars =
+        SCALARS_IN_SIMD / kg_round_up(scalars_of(machine) + RESERVED_SCALARS, SCALAR_GRANULE);
+    return kg_min(occupancy_with(machine, vectors_of(machine)), by_scalars);
+}
+
+uint32_t kg_gfx_lane_budget(const KgMachine *machine, uint32_t peak) {
+    enum { SLACK = 12, NAMED_VECTORS = 256 }; // for temporaries and for the gaps between tuples
+    uint32_t waves = kg_max(occupancy_with(machine, peak + SLACK), 1);
+    return kg_min(VECTORS_IN_SIMD / waves / VECTOR_GRANULE * VECTOR_GRANULE, NAMED_VECTORS) - SLACK;
 }
 
 typedef enum Sort {
