@@ -1,12 +1,10 @@
 #include "analysis/route.h"
 
-static void add_edge(KgRoutes *routes, KgKernel *kernel, KgArena *arena, const KgNode *edge,
-                     bool store) {
+static void add_edge(KgRoutes *routes, KgKernel *kernel, const KgNode *edge, bool store) {
     const KgIds *inputs = kg_edge_inputs(kernel, edge, store);
     const KgIds *solved = store ? &edge->edge.destinations : &edge->edge.sources;
     for (uint32_t position = 0; inputs && position < solved->count; position++) {
         size_t index = (size_t)kg_symbol_id(kernel, solved->items[position]) * 2 + store;
-        KG_EXTEND(arena, &routes->steps, index + 1);
         KgStep *step = &routes->steps.items[index];
         if (!step->edge)
             *step = (KgStep){.edge = edge, .inputs = inputs, .position = position};
@@ -17,11 +15,16 @@ static void add_edge(KgRoutes *routes, KgKernel *kernel, KgArena *arena, const K
 
 KgRoutes kg_find_routes(KgKernel *kernel, KgArena *arena) {
     KgRoutes routes = {.kernel = kernel};
+    KG_FOR_EACH (KgNode *const, node, &kernel->coordinates)
+        if ((*node)->result)
+            routes.steps.count =
+                (uint32_t)kg_max(routes.steps.count, kg_symbol_id(kernel, (*node)->result) * 2 + 2);
+    routes.steps.items = KG_NEW_ARRAY(arena, KgStep, routes.steps.count);
     KG_FOR_EACH (KgNode *const, node, &kernel->coordinates) {
         if (!kg_is_edge(*node))
             continue;
-        add_edge(&routes, kernel, arena, *node, false);
-        add_edge(&routes, kernel, arena, *node, true);
+        add_edge(&routes, kernel, *node, false);
+        add_edge(&routes, kernel, *node, true);
     }
     return routes;
 }

@@ -78,15 +78,17 @@ static KgInstruction *widen_marker(KgMachine *machine, const KgInstruction *mark
     model.result_count += results->count;
     model.operand_count += operands->count;
     KgInstruction *wider = kg_instruction_create(machine, &model);
-    for (uint32_t i = 0; i < model.result_count; i++) {
-        wider->values[i] =
-            i < marker->result_count ? marker->values[i] : results->items[i - marker->result_count];
+    KgValue *next = wider->values;
+    for (uint32_t i = 0; i < marker->result_count; i++)
+        *next++ = marker->values[i];
+    KG_FOR_EACH (const KgValue, result, results)
+        *next++ = *result;
+    for (uint32_t i = 0; i < marker->operand_count; i++)
+        *next++ = kg_operands(marker)[i];
+    KG_FOR_EACH (const KgValue, operand, operands)
+        *next++ = *operand;
+    for (uint32_t i = 0; i < model.result_count; i++)
         kg_value(machine, wider->values[i])->definition = wider;
-    }
-    for (uint32_t i = 0; i < model.operand_count; i++)
-        kg_operands(wider)[i] = i < marker->operand_count
-                                    ? kg_operands(marker)[i]
-                                    : operands->items[i - marker->operand_count];
     return wider;
 }
 

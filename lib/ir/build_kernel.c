@@ -69,13 +69,12 @@ void kg_build_kernel(KgBuilder *builder, KgToken keyword, KgToken name) {
 
 static void build_promise(KgBuilder *builder, KgNode *node, const KgSyntax *promise) {
     const char *word = kg_token_text(builder, promise->token);
-    uint32_t *number = kg_token_is(builder, promise->token, "align") ? &node->parameter.align
-                       : kg_token_is(builder, promise->token, "multiple_of")
-                           ? &node->parameter.multiple_of
-                           : NULL;
-    if (number && promise->child && !*number) {
+    bool aligns = strcmp(word, "align") == 0,
+         takes_number = aligns || strcmp(word, "multiple_of") == 0;
+    uint32_t *number = aligns ? &node->parameter.align : &node->parameter.multiple_of;
+    if (takes_number && promise->child && !*number) {
         kg_resolve_number(builder, promise->child, word, 1, UINT32_MAX, number);
-    } else if (number) {
+    } else if (takes_number) {
         kg_error(builder->context, promise->token.location,
                  "write '%s' once, with its number in parentheses", word);
     } else if (kg_token_is(builder, promise->token, "may_alias") && !promise->child) {

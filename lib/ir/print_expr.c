@@ -72,7 +72,7 @@ static unsigned operand_level(const KgTerm *term, unsigned side) {
 
 static inline void print_infix(KgText *out, KgOperator op) {
     const char *spelling = kg_operators[op].spelling; // of one character or two
-    char spaced[] = {' ', spelling[0], spelling[1] ? spelling[1] : ' ', ' '};
+    char spaced[] = {' ', spelling[0], (char)(spelling[1] ? spelling[1] : ' '), ' '};
     kg_text_append(out, spaced, spelling[1] ? 4 : 3);
 }
 

@@ -70,7 +70,7 @@ static bool verify_dpas(Verifier *verifier, const KgNode *node) {
     uint32_t wave = kg_wave_size(verifier->kernel), repeat = node->matrix.repeat,
              bytes = kg_type_bytes(node->type);
     bool shared = node->kind == KG_OP_DPASW;
-    if (wave > 16)
+    if (wave != 8 && wave != 16)
         return kg_refuse(verifier, node, "'%s' needs wave=8 or wave=16", kg_node_name(node));
     if (bytes > 2)
         return kg_refuse(verifier, node, "'%s' takes f16, bf16, i8 or u8", kg_node_name(node));

@@ -11,15 +11,16 @@ typedef struct Outcome {
 typedef KG_VECTOR(Outcome) Outcomes;
 
 static Outcomes compare_arms(Lowering *lowering, const Changes arms[2]) {
-    Outcomes outcomes = {0};
+    Outcomes outcomes = {.items =
+                             KG_NEW_ARRAY(lowering->arena, Outcome, arms[0].count + arms[1].count)};
     uint32_t first_mark = lowering->marks + 1;
     for (int arm = 0; arm < 2; arm++) {
         KG_FOR_EACH (const Change, change, &arms[arm]) {
             Variable *variable = &lowering->variables.items[change->variable];
             if (variable->mark < first_mark) {
                 variable->mark = ++lowering->marks;
-                KG_PUSH(lowering->arena, &outcomes,
-                        (Outcome){change->variable, {variable->value, variable->value}});
+                outcomes.items[outcomes.count++] =
+                    (Outcome){change->variable, {variable->value, variable->value}};
             }
             outcomes.items[variable->mark - first_mark].values[arm] = change->value;
         }
