@@ -11,6 +11,8 @@ ARFLAGS = cr
 noinst_LTLIBRARIES = libkgir.la
 libkgir_la_SOURCES =
 libkgir_la_LIBADD = $(JANSSON_LIBS) $(YAML_LIBS)
+# Folders share file names, and libtool would say so at every link.
+libkgir_la_LINK = $(LINK) >/dev/null
 bin_PROGRAMS =
 noinst_LIBRARIES =
 EXTRA_PROGRAMS =
@@ -44,7 +46,9 @@ include lib/sim/local.mk
 include lib/sim/gfx/local.mk
 include lib/sim/xe/local.mk
 include lib/stress/local.mk
+include lib/api/local.mk
 include tools/local.mk
+include tools/share/local.mk
 include test/local.mk
 include test/bench/local.mk
 

@@ -12,6 +12,8 @@ AM_PROG_AR
 dnl Static by default: the tools start faster, and build/bin holds programs, not wrappers.
 LT_INIT([disable-shared])
 AC_SEARCH_LIBS([fma], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
 
 PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([JANSSON], [jansson])
