@@ -27,7 +27,12 @@ lib/api/kgir.o: $(lib_api_libapi_a_OBJECTS) libkgir.la lib/api/exports.txt
 noinst_LIBRARIES += tools/libplugins.a
 tools_libplugins_a_SOURCES = tools/plugins.c tools/plugins.h
 PLUGIN_LIBS = tools/libplugins.a $(lib_api_libapi_a_OBJECTS)
-PLUGIN_LDFLAGS = $(AM_LDFLAGS) -Wl,--dynamic-list=lib/api/exports.list
+PLUGIN_EXPORTS = $(AM_LDFLAGS) -Wl,--dynamic-list=lib/api/exports.list
 EXTRA_tools_libplugins_a_DEPENDENCIES = lib/api/exports.list
 
 CLEANFILES += lib/api/exports.txt lib/api/exports.list lib/api/kgir.o
+
+check_PROGRAMS += test/api/suite
+UNIT_TESTS += test/api/suite
+test_api_suite_SOURCES = test/api/interface_test.c
+test_api_suite_LDADD = lib/api/libapi.a $(TEST_LIBS)

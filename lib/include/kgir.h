@@ -46,7 +46,8 @@ typedef void KgPassFunction(KgJob *job, void *data);
 bool kg_session_add_pass(KgSession *session, const char *name, const char *summary,
                          KgPassFunction *run, void *data);
 
-// Gives the pass that was added last an option, a number from 0 to `limit`. A pass may have four.
+// Gives the pass that was added last an option, a number from 0 to `limit`. There is room for
+// at least four.
 bool kg_session_add_option(KgSession *session, const char *name, const char *summary,
                            uint32_t initial, uint32_t limit);
 

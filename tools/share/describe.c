@@ -10,7 +10,7 @@ static void print_passes(void) {
     for (const KgPass *const *pass = kg_passes; *pass; pass++) {
         printf("| `%s` | %s |", (*pass)->name, (*pass)->summary);
         for (const KgPassOption *option = (*pass)->options; option->name; option++)
-            printf("%s `%s`: %s (default %u, limit %u)", option == (*pass)->options ? "" : ";",
+            printf("%s `%s`: %s (default %u, limit %u)", option == (*pass)->options ? "" : "<br>",
                    option->name, option->summary, option->initial, option->limit);
         puts(" |");
     }
@@ -21,9 +21,9 @@ static void print_passes(void) {
 
 static void print_field(const KgField *field) {
     static const char *const shapes[] = {
-        [KG_SHAPE_VALUE] = "value",  [KG_SHAPE_VALUES] = "values", [KG_SHAPE_NAME] = "name",
-        [KG_SHAPE_NAMES] = "names",  [KG_SHAPE_NUMBER] = "number", [KG_SHAPE_NUMBERS] = "numbers",
-        [KG_SHAPE_STRING] = "string"};
+        [KG_SHAPE_VALUE] = "value",   [KG_SHAPE_VALUES] = "values", [KG_SHAPE_NAME] = "name",
+        [KG_SHAPE_NAMES] = "names",   [KG_SHAPE_NUMBER] = "number", [KG_SHAPE_NUMBERS] = "numbers",
+        [KG_SHAPE_STRING] = "string", [KG_SHAPE_REGION] = NULL};
     const char *stress = field->flags & KG_FIELD_REQUIRED ? "**" : "";
     printf("%s`%s`%s", stress, *field->key ? field->key : "body", stress);
     if (shapes[field->shape])
