@@ -1,5 +1,5 @@
 # The installed interface. Its objects are linked whole, since only a plugin may call them.
-include_HEADERS = lib/include/kgir.h
+include_HEADERS = lib/kgir.h
 noinst_LIBRARIES += lib/api/libapi.a
 lib_api_libapi_a_SOURCES = \
 	lib/api/editing.c \
@@ -9,9 +9,9 @@ lib_api_libapi_a_SOURCES = \
 	lib/api/statements.c
 
 # The functions that the header declares: all that is exported, by the library and by the tools.
-lib/api/exports.txt: $(srcdir)/lib/include/kgir.h
+lib/api/exports.txt: $(srcdir)/lib/kgir.h
 	$(AM_V_GEN)$(MKDIR_P) lib/api && \
-	$(SED) -n 's/^[A-Za-z][^(]*[ *]\(kg_[a-z_0-9]*\)(.*/\1/p' $(srcdir)/lib/include/kgir.h >$@
+	$(SED) -n 's/^[A-Za-z][^(]*[ *]\(kg_[a-z_0-9]*\)(.*/\1/p' $(srcdir)/lib/kgir.h >$@
 lib/api/exports.list: lib/api/exports.txt
 	$(AM_V_GEN){ echo '{'; $(SED) 's/$$/;/' lib/api/exports.txt; echo '};'; } >$@
 

@@ -2,7 +2,7 @@
 #ifndef KG_API_SESSION_H
 #define KG_API_SESSION_H
 
-#include "include/kgir.h"
+#include "kgir.h"
 #include "passes/pass.h"
 
 typedef struct KgAddedPass {

@@ -1,7 +1,7 @@
 // The installed interface, used as a program outside the tree would use it.
 #include <stdio.h>
 
-#include "include/kgir.h"
+#include "kgir.h"
 #include "test/harness.h"
 
 static const char kernel[] = "kernel @k($X: ptr<u32>, $N: u32 multiple_of(8)) {\n"
