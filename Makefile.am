@@ -59,8 +59,18 @@ check-local: check-lit
 check-lit: $(bin_PROGRAMS) $(check_PROGRAMS)
 	$(PYTHON) $(LIT) --succinct --verbose --show-unsupported $(LIT_FLAGS) lit-tests
 
+REMOVE_LIT_OUTPUT = \( -name Output -o -name .lit_test_times.txt \) -prune -exec rm -rf {} +
 clean-local:
-	find lit-tests \( -name Output -o -name .lit_test_times.txt \) -prune -exec rm -rf {} +
+	find lit-tests $(REMOVE_LIT_OUTPUT)
+
+# The tarball must build without the generators.
+AM_DISTCHECK_CONFIGURE_FLAGS = RE2C=/bin/false BISON=/bin/false
+
+# A folder in EXTRA_DIST is copied from the build too.
+dist-hook:
+	chmod -R u+w $(distdir)/lit-tests
+	find $(distdir)/lit-tests $(REMOVE_LIT_OUTPUT)
+	rm -f $(distdir)/lit-tests/lit.site.cfg.py
 
 lint: $(BUILT_SOURCES)
 	cd $(srcdir) && .ci/lint $(abs_builddir)
