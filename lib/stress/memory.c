@@ -291,6 +291,9 @@ static bool send_store(Generator *generator, KgType type, uint32_t count) {
     const char *value = fresh(generator, "%v"), *name = kg_type_name(type);
     kg_stress_line(generator, "%s = assign<%s>(%s, count=%u)", value, name,
                    kg_stress_expression(generator, (Wanted){type, count, IN_LANE}), count);
+    if (type == KG_F64) // a block pairs the halves of different lanes, so a NaN's bits would show
+        kg_stress_line(generator, "%s = assign<f64>(%s == %s ? %s : 1.5)", value, value, value,
+                       value);
     if (shared) {
         const char *lds = start_shared(generator, type, size);
         kg_stress_line(generator, "send_store<%s>(%s, %s, %%wave * %u)", name, value, lds, block);
