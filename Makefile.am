@@ -46,6 +46,8 @@ include lib/sim/local.mk
 include lib/sim/gfx/local.mk
 include lib/sim/xe/local.mk
 include lib/stress/local.mk
+include lib/check/local.mk
+include lib/reduce/local.mk
 include lib/api/local.mk
 include tools/local.mk
 include tools/share/local.mk

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += tools/libtools.a
 tools_libtools_a_SOURCES = \
+	tools/checking.c tools/checking.h \
 	tools/input.c tools/options.c tools/output.c tools/tool.c tools/tool.h \
 	tools/tuning.c tools/tuning.h tools/watch_options.c
 TOOL_LIBS = tools/libtools.a libkgir.la
@@ -7,6 +8,10 @@ TOOL_LIBS = tools/libtools.a libkgir.la
 bin_PROGRAMS += bin/kg-opt
 bin_kg_opt_SOURCES = tools/kg-opt.c
 bin_kg_opt_LDADD = $(TOOL_LIBS)
+
+bin_PROGRAMS += bin/kg-reduce
+bin_kg_reduce_SOURCES = tools/kg-reduce.c tools/kg-reduce.h tools/kg-reduce-tester.c
+bin_kg_reduce_LDADD = $(TOOL_LIBS)
 
 include tools/run.mk
 include tools/llc.mk

@@ -67,10 +67,10 @@ static const KgOption *find_option(KgTool *tool, const char *word, int dash_coun
     return NULL;
 }
 
-static bool take_number(KgTool *tool, const KgOption *option, const char *value) {
+bool kg_take_number(KgTool *tool, const KgOption *option, const char *value, uint64_t *number) {
     char *end;
     errno = 0;
-    *option->number = strtoull(value, &end, strncmp(value, "0x", 2) == 0 ? 16 : 10);
+    *number = strtoull(value, &end, strncmp(value, "0x", 2) == 0 ? 16 : 10);
     if (*value >= '0' && *value <= '9' && !*end && !errno)
         return true;
     kg_error(tool->context, 0, "'%s%s' takes a whole number from 0 to 2^64 - 1, not '%s'",
@@ -85,7 +85,7 @@ static bool take_value(KgTool *tool, const KgOption *option, const char *value) 
         *option->text = value;
     if (option->list && value)
         KG_PUSH(tool->arena, option->list, value);
-    if (option->number && value && !take_number(tool, option, value))
+    if (option->number && value && !kg_take_number(tool, option, value, option->number))
         return false;
     return !option->handle || option->handle(tool, option, value);
 }

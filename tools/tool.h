@@ -75,6 +75,9 @@ void kg_add_options(KgTool *tool, const char *heading, const KgOption *options, 
 // return KG_OK.
 bool kg_parse_options(KgTool *tool);
 
+// For a handler: reads the value as that of a `number` option is read.
+bool kg_take_number(KgTool *tool, const KgOption *option, const char *value, uint64_t *number);
+
 // The Watch and Explain flags, with --stop-after.
 void kg_add_watch_options(KgTool *tool);
 

@@ -63,7 +63,7 @@ static bool make_plan(Plan *plan, const KgChipRun *run, KgModule *module, uint32
     return true;
 }
 
-static const KgSource *compile(const KgChipRun *run, KgModule *module) {
+const KgSource *kg_chip_run_compile(const KgChipRun *run, KgModule *module) {
     KgContext *context = module->context;
     KgText text = {.arena = context->arena};
     if (!kg_compile_module(&text, module, run->chip, run->level, NULL))
@@ -78,7 +78,7 @@ KgStatus kg_run_on_chip(const KgChipRun *run, KgModule *module, uint32_t index,
                         KgArguments *arguments) {
     if (!prepare(run, module, index))
         return KG_FAILED;
-    const KgSource *assembly = run->assembly ? run->assembly : compile(run, module);
+    const KgSource *assembly = run->assembly ? run->assembly : kg_chip_run_compile(run, module);
     Plan plan;
     if (!assembly || !make_plan(&plan, run, module, index, arguments))
         return KG_FAILED;

@@ -23,6 +23,10 @@ typedef struct KgChipRun {
 // does not suit the chip.
 uint32_t kg_chip_run_wave(const KgChipRun *run, const KgKernel *kernel);
 
+// The assembly of a module that the passes have prepared, or NULL after reporting why there is
+// none.
+const KgSource *kg_chip_run_compile(const KgChipRun *run, KgModule *module);
+
 // Both take the `index`th kernel of a verified module, and leave the module as the passes made it.
 KgStatus kg_run_on_chip(const KgChipRun *run, KgModule *module, uint32_t index,
                         KgArguments *arguments);

@@ -219,7 +219,8 @@ static void remark(KgWatch *watch, KgLocation location, bool missed, const char 
         return;
     kg_report(watch->context, KG_REMARK, location, "%s [%s%s]", kg_text_string(&text),
               watch->current->name, missed ? ", missed" : "");
-    kg_render_diagnostics(watch->context, options->out, options->program, options->colour);
+    if (!options->keep_remarks)
+        kg_render_diagnostics(watch->context, options->out, options->program, options->colour);
 }
 
 bool kg_wants_remarks(const KgWatch *watch) {

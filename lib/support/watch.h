@@ -36,8 +36,9 @@ typedef struct KgWatchOptions {
     KgText *out;                          // where all of it goes
     const char *program;                  // these two as for kg_render_diagnostics
     bool colour;
-    bool print_diff; // makes `print_changed` show only the difference
-    bool bisect;     // runs of passes are listed, and skipped after the first `bisect_limit`
+    bool print_diff;   // makes `print_changed` show only the difference
+    bool keep_remarks; // leaves them among the pending diagnostics
+    bool bisect;       // runs of passes are listed, and skipped after the first `bisect_limit`
     uint64_t bisect_limit;
     KgObserver *observer; // or NULL
     void *observer_data;
