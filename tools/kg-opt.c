@@ -4,6 +4,7 @@
 #include "grammar/parse.h"
 #include "ir/print.h"
 #include "tools/checking.h"
+#include "tools/plugins.h"
 #include "tools/tuning.h"
 
 static const char marker[] = "// -----";
@@ -81,6 +82,7 @@ static void add_options(KgTool *tool, Settings *to) {
          .flag = &to->print_pipeline},
     };
     kg_add_options(tool, "Options", general, KG_COUNT_OF(general));
+    kg_add_plugin_option(tool);
     kg_add_options(tool, "Pipelines", pipelines, KG_COUNT_OF(pipelines));
     for (const KgPass *const *pass = tool->passes; *pass; pass++) {
         KgOption row = {(*pass)->name,       (*pass)->options[0].name ? "K=V" : NULL,
@@ -214,6 +216,8 @@ static const char *usage_problem(const Settings *settings) {
 }
 
 static KgStatus run(KgTool *tool) {
+    if (!kg_load_plugins(tool))
+        return KG_FAILED;
     Settings settings = {.pipeline.known = tool->passes, .level = KG_MAX_LEVEL};
     add_options(tool, &settings);
     if (!kg_parse_options(tool))

@@ -9,6 +9,7 @@
 #include "interp/interpreter.h"
 #include "ir/print.h"
 #include "reduce/reduce.h"
+#include "tools/plugins.h"
 #include "tools/tuning.h"
 
 enum {
@@ -71,6 +72,7 @@ static void add_options(KgTool *tool, Settings *to) {
          .data = to},
     };
     kg_add_options(tool, "Options", general, KG_COUNT_OF(general));
+    kg_add_plugin_option(tool);
     kg_add_options(tool, "With a script", script, KG_COUNT_OF(script));
     kg_add_options(tool, "By itself", alone, KG_COUNT_OF(alone));
     kg_add_tolerance_options(tool, "By itself", &to->tolerance);
@@ -263,6 +265,8 @@ static void reduce(Reduction *reduction, const char *text) {
 }
 
 static KgStatus run(KgTool *tool) {
+    if (!kg_load_plugins(tool))
+        return KG_FAILED;
     Settings settings = {.pipeline.known = tool->passes, .level = KG_MAX_LEVEL};
     add_options(tool, &settings);
     if (!kg_parse_options(tool))

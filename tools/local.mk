@@ -7,11 +7,13 @@ TOOL_LIBS = tools/libtools.a libkgir.la
 
 bin_PROGRAMS += bin/kg-opt
 bin_kg_opt_SOURCES = tools/kg-opt.c
-bin_kg_opt_LDADD = $(TOOL_LIBS)
+bin_kg_opt_LDADD = $(PLUGIN_LIBS) $(TOOL_LIBS)
+bin_kg_opt_LDFLAGS = $(PLUGIN_EXPORTS)
 
 bin_PROGRAMS += bin/kg-reduce
 bin_kg_reduce_SOURCES = tools/kg-reduce.c tools/kg-reduce.h tools/kg-reduce-tester.c
-bin_kg_reduce_LDADD = $(TOOL_LIBS)
+bin_kg_reduce_LDADD = $(PLUGIN_LIBS) $(TOOL_LIBS)
+bin_kg_reduce_LDFLAGS = $(PLUGIN_EXPORTS)
 
 include tools/run.mk
 include tools/llc.mk
