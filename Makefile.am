@@ -58,7 +58,7 @@ TESTS = $(UNIT_TESTS)
 AM_TESTS_ENVIRONMENT = export KG_SOURCE_DIR='$(abs_srcdir)';
 
 check-local: check-lit
-check-lit: $(bin_PROGRAMS) $(check_PROGRAMS)
+check-lit: $(bin_PROGRAMS) $(bin_SCRIPTS) $(check_PROGRAMS)
 	$(PYTHON) $(LIT) --succinct --verbose --show-unsupported $(LIT_FLAGS) lit-tests
 
 REMOVE_LIT_OUTPUT = \( -name Output -o -name .lit_test_times.txt \) -prune -exec rm -rf {} +

@@ -15,5 +15,13 @@ bin_kg_reduce_SOURCES = tools/kg-reduce.c tools/kg-reduce.h tools/kg-reduce-test
 bin_kg_reduce_LDADD = $(PLUGIN_LIBS) $(TOOL_LIBS)
 bin_kg_reduce_LDFLAGS = $(PLUGIN_EXPORTS)
 
+bin_SCRIPTS = bin/kg-update-checks
+EXTRA_DIST += tools/kg-update-checks.py
+CLEANFILES += bin/kg-update-checks
+bin/kg-update-checks: $(srcdir)/tools/kg-update-checks.py Makefile
+	$(AM_V_GEN)$(MKDIR_P) bin && \
+	$(SED) -e 's/@PACKAGE_NAME[@]/$(PACKAGE_NAME)/' -e 's/@PACKAGE_VERSION[@]/$(PACKAGE_VERSION)/' \
+		$(srcdir)/tools/kg-update-checks.py >$@ && chmod +x $@
+
 include tools/run.mk
 include tools/llc.mk
