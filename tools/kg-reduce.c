@@ -257,9 +257,9 @@ static void reduce(Reduction *reduction, const char *text) {
     show_progress(reduction, NULL);
     if (!write_result(tool, output, best))
         return;
-    kg_note(tool->context, 0, "%s%u lines became %u, in %u tests",
+    kg_note(tool->context, 0, "%s%u lines became %u, in %u test%s",
             kg_tester_interruption() ? "interrupted; " : "", count_lines(text), count_lines(best),
-            reduction->tests);
+            reduction->tests, reduction->tests == 1 ? "" : "s");
     if (!reduction->tester.script.count)
         print_how_to_show(reduction);
 }
