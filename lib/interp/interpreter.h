@@ -9,10 +9,11 @@ enum { KG_DEFAULT_STEP_LIMIT = 20000000 };
 
 // Zeroed, it asks for the defaults.
 typedef struct KgRunOptions {
-    uint32_t wave;       // for a kernel that has none
-    uint64_t step_limit; // operations that the waves of one workgroup may execute
-    KgText *trace;       // if not NULL, gets each operation with its results
-    KgText *statistics;  // if not NULL, gets the counts of operations
+    uint32_t wave;               // for a kernel that has none
+    uint64_t step_limit;         // operations that the waves of one workgroup may execute
+    KgText *trace;               // if not NULL, gets each operation with its results
+    KgText *statistics;          // if not NULL, gets the counts of operations
+    struct KgHoldings *holdings; // if not NULL, is filled in; see interp/holdings.h
 } KgRunOptions;
 
 // Runs a verified kernel on complete arguments (see kg_sample_arguments), changing their buffers.

@@ -1,6 +1,7 @@
 libkgir_la_SOURCES += \
 	lib/interp/contraction.c \
 	lib/interp/control.c \
+	lib/interp/holdings.c lib/interp/holdings.h \
 	lib/interp/interpreter.c lib/interp/interpreter.h \
 	lib/interp/lanes.c lib/interp/lanes.h \
 	lib/interp/machine.h \

@@ -105,6 +105,7 @@ typedef struct Machine {
     KG_VECTOR(double) numbers;
     struct Paths *paths;
     struct Races *races;
+    struct Tags *tags; // NULL unless holdings are asked for
     uint64_t counts[KG_KIND_COUNT];
 } Machine;
 
@@ -145,6 +146,7 @@ const char *kg_interp_assertion_text(const KgKernel *kernel, const KgNode *node)
 
 // registers.c
 void kg_interp_prepare_registers(Machine *machine);
+uint32_t kg_interp_first_element(Machine *machine, KgExpr name_or_part);
 // One element, which the lanes that take part must have.
 Lanes kg_interp_read(Machine *machine, KgExpr expr, uint32_t element);
 // The same, but lanes may lack a value.
@@ -185,6 +187,14 @@ void kg_interp_touch(Machine *machine, Storage *storage, uint64_t offset, uint32
                      uint64_t lane);
 void kg_interp_finish_access(Machine *machine);
 void kg_interp_pass_barrier(Machine *machine, Workgroup *workgroup, const KgNode *barrier);
+
+// holdings.c. Call all but the first only if there are `tags`.
+void kg_interp_prepare_tags(Machine *machine);
+// Starts on a value of `count` elements, which has the tags of its operands; none for 0.
+void kg_interp_stage_tags(Machine *machine, KgExpr value, uint32_t count);
+// Between that value and an index of the memory at hand, or KG_OUT_OF_BOUNDS.
+void kg_interp_move_tag(Machine *machine, uint32_t element, uint64_t lane, uint64_t index);
+void kg_interp_write_tags(Machine *machine);
 
 // matrix.c
 void kg_interp_multiply(Machine *machine);

@@ -1,4 +1,5 @@
 // Loads, stores and sends.
+#include "interp/holdings.h"
 #include "interp/machine.h"
 #include "launch/spans.h"
 
@@ -140,7 +141,18 @@ static void move_pack(Machine *machine, const Target *target, const Indices *ind
     }
 }
 
+static void move_pack_tags(Machine *machine, const Indices *indices, uint32_t element,
+                           uint32_t pack) {
+    FOR_EACH_LANE (lane, machine->lanes)
+        for (uint32_t i = 0; i < pack; i++)
+            kg_interp_move_tag(machine, element + i, lane,
+                               indices->outside >> lane & 1 ? KG_OUT_OF_BOUNDS
+                                                            : indices->values[lane] + i);
+}
+
 static void stage_value(Machine *machine, KgExpr value, uint32_t count, uint64_t *staged) {
+    if (machine->tags)
+        kg_interp_stage_tags(machine, value, count);
     if (value)
         kg_interp_read_all(machine, value, count, staged);
     else
@@ -159,6 +171,8 @@ void kg_interp_access(Machine *machine) {
         if (indices.outside && target.storage->local)
             fault_out_of_bounds(machine, &indices);
         move_pack(machine, &target, &indices, pack, staged + (size_t)element * machine->width);
+        if (machine->tags)
+            move_pack_tags(machine, &indices, element, pack);
     }
     kg_interp_finish_access(machine);
     for (uint32_t lane = 0; kg_node_is(node, KG_SCALAR) && lane < machine->width; lane++)
@@ -194,6 +208,8 @@ static void move_block(Machine *machine, const Target *target, uint64_t offset, 
         for (uint32_t lane = 0; lane < machine->width; lane++, at += DWORD) {
             if (target->storage->cells)
                 kg_interp_touch(machine, target->storage, at, piece, lane);
+            if (machine->tags && !shift)
+                kg_interp_move_tag(machine, byte / size, lane, (at - target->memory->start) / size);
             if (store)
                 kg_store_bits(piece_type, target->storage->bytes + at, values[lane] >> shift);
             else

@@ -14,7 +14,7 @@ static bool unrolled_value(void *data, KgExpr dimension, uint64_t *bits) {
     return true;
 }
 
-static uint32_t first_element(Machine *machine, KgExpr name_or_part) {
+uint32_t kg_interp_first_element(Machine *machine, KgExpr name_or_part) {
     KgTerm term = kg_term(machine->kernel, name_or_part);
     uint64_t first = 0;
     if (term.op == KG_PART)
@@ -42,7 +42,8 @@ static Lanes read_register(Machine *machine, KgExpr name_or_part) {
     const KgSymbol *symbol = kg_symbol(machine->kernel, name_or_part);
     uint32_t element =
         kg_has(machine->kernel, name_or_part, KG_HAS_ELEMENTS) ? machine->element : 0;
-    Slot slot = find_slot(machine, symbol, first_element(machine, name_or_part) + element);
+    Slot slot =
+        find_slot(machine, symbol, kg_interp_first_element(machine, name_or_part) + element);
     return (Lanes){slot.values, *slot.written, 0, symbol->register_class == KG_SGPR};
 }
 
@@ -94,7 +95,7 @@ static _Noreturn void fault_lacking(Machine *machine, uint64_t lane, KgExpr name
     if (symbol->count > 1)
         name =
             kg_format(machine->arena, "%s[%u]", name,
-                      first_element(machine, name_or_part) +
+                      kg_interp_first_element(machine, name_or_part) +
                           (kg_has(kernel, name_or_part, KG_HAS_ELEMENTS) ? machine->element : 0));
     FAULT(machine, lane, "it reads '%s', which was never written in this lifetime", name);
 }
@@ -224,12 +225,14 @@ static void write_slot(const Machine *machine, Slot slot, const uint64_t *values
 void kg_interp_write(Machine *machine, const uint64_t *staged, uint32_t count) {
     KgExpr result = machine->node->result;
     const KgSymbol *symbol = kg_symbol(machine->kernel, result);
-    uint32_t first = first_element(machine, result);
+    uint32_t first = kg_interp_first_element(machine, result);
     uint32_t length = kg_element_count(machine->kernel, result);
     for (uint32_t i = 0; i < length; i++)
         write_slot(machine, find_slot(machine, symbol, first + i),
                    staged + (count > 1 ? (size_t)i * machine->width : 0),
                    symbol->register_class == KG_SGPR);
+    if (machine->tags)
+        kg_interp_write_tags(machine);
     if (is_counter(symbol) && in_body_that_counts(machine, symbol->expr))
         kg_interp_check_given(machine, symbol->expr, read_register(machine, symbol->expr));
 }

@@ -187,6 +187,7 @@ KgStatus kg_interp_run_grid(const KgLaunch *launch, KgRunOptions options) {
     kg_interp_prepare_paths(machine);
     kg_interp_prepare_memories(machine);
     kg_interp_prepare_races(machine);
+    kg_interp_prepare_tags(machine);
     if (!check_limits(machine))
         return KG_FAILED;
     if (setjmp(machine->on_fault))
