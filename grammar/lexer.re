@@ -202,6 +202,7 @@ int kg_lex(KgLexer *lexer) {
         "\xe2\x80" [\x98\x99\x9c\x9d] [^\x00\n{}]* { GIVE(refuse(lexer, "a curly quote; strings take straight double quotes")); }
         space                    { GIVE(refuse(lexer, "a non-breaking or other special space; use a plain one")); }
         "\xe2\x80" [\x90-\x95] | "\xe2\x88\x92" { GIVE(refuse(lexer, "a typographic dash; use a plain '-'")); }
+        "\x1b[" [0-9;]* "m"       { GIVE(give_up(lexer, "a terminal's colour code; save the text without colours")); }
         [\x20-\x7e] | wide       { GIVE(stray(lexer, text)); }
         *                        { GIVE(refuse(lexer, "a byte that is not UTF-8 text")); }
         */
