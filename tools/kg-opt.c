@@ -2,8 +2,8 @@
 #include "analysis/verify.h"
 #include "check/expect.h"
 #include "grammar/parse.h"
-#include "ir/print.h"
 #include "tools/checking.h"
+#include "tools/pictures.h"
 #include "tools/plugins.h"
 #include "tools/tuning.h"
 
@@ -17,6 +17,7 @@ typedef struct Settings {
     bool check_each, simulate, split, verify_diagnostics;
     uint64_t level; // of the back end
     KgTolerance *tolerance;
+    KgPictures *pictures;
 } Settings;
 
 static bool take_pass(KgTool *tool, const KgOption *option, const char *value) {
@@ -93,6 +94,7 @@ static void add_options(KgTool *tool, Settings *to) {
     kg_add_tuning_options(tool, &to->tuning);
     kg_add_watch_options(tool);
     add_testing_options(tool, to);
+    kg_add_picture_options(tool, to->pictures, true);
 }
 
 static void print_lists(KgTool *tool, const Settings *settings) {
@@ -154,7 +156,8 @@ static KgStatus optimise_piece(Job *job, const KgSource *piece) {
     }
     KgText *out = status == KG_OK ? output_of(job) : NULL;
     if (out && has_result)
-        kg_print_module(out, module);
+        kg_emit_module(out, job->settings->pictures, module);
+    kg_finish_report_from(job->settings->pictures, module, job->check.chip);
     kg_flush_messages(job->tool);
     return status == KG_OK && context->error_count ? KG_FAILED : status;
 }
@@ -212,13 +215,17 @@ static const char *usage_problem(const Settings *settings) {
         return "--rtol and --atol need --check-each";
     if (settings->simulate && !(settings->check_each && settings->chip))
         return "--check-back-end needs --check-each and -mcpu";
+    if (settings->pictures->report_path && (settings->split || settings->verify_diagnostics))
+        return "--report goes with neither --split-input-file nor --verify-diagnostics";
     return settings->level > KG_MAX_LEVEL ? "--check-back-end takes a level: 0, 1 or 2" : NULL;
 }
 
 static KgStatus run(KgTool *tool) {
     if (!kg_load_plugins(tool))
         return KG_FAILED;
-    Settings settings = {.pipeline.known = tool->passes, .level = KG_MAX_LEVEL};
+    Settings settings = {.pipeline.known = tool->passes,
+                         .level = KG_MAX_LEVEL,
+                         .pictures = KG_NEW(tool->arena, KgPictures)};
     add_options(tool, &settings);
     if (!kg_parse_options(tool))
         return KG_OK;

@@ -43,6 +43,9 @@ static void add_options(KgTool *tool, KgRunSettings *to) {
         {"step-limit", "N", "steps a workgroup may take (20000000)", .number = &to->step_limit},
         {"trace", NULL, "show each step with its results", .flag = &to->trace},
         {"stats", NULL, "count the steps by kind", .flag = &to->statistics},
+        {"layout", "%REG", "draw which lane and element hold which tensor element",
+         .text = &to->layout},
+        {"layout-wave", "N", "in this wave of the first workgroup (0)", .number = &to->layout_wave},
     };
     const KgOption simulation[] = {
         {"mcpu", "TARGET", "compile, and run the assembly on a simulator", .text = &to->chip},
@@ -79,6 +82,8 @@ static bool check_settings(KgTool *tool, const KgRunSettings *given) {
     } rules[] = {
         {given->wave && (given->wave < 8 || given->wave > 64 || !kg_is_power_of_two(given->wave)),
          "--wave is 8, 16, 32 or 64"},
+        {given->layout && given->chip, "--layout runs on the interpreter, so it takes no -mcpu"},
+        {given->layout_wave && !given->layout, "--layout-wave needs --layout"},
         {!given->step_limit, "--step-limit is at least 1"},
         {given->lds_size > UINT32_MAX, "--lds-size is below 4 GiB"},
         {!given->chip && (given->assembly || given->compare || given->print_launch),
@@ -146,15 +151,15 @@ static bool read_kernel(Job *job) {
     return job->arguments;
 }
 
-static bool fill_buffers(const Job *job, KgKernel *kernel, uint32_t wave) {
+static const KgLaunch *fill_buffers(const Job *job, KgKernel *kernel, uint32_t wave) {
     KG_FOR_EACH (const KgCommandArgument, argument, job->arguments)
         if (job->run.foreign_name && argument->pointee && !argument->array && !argument->same_as) {
             kg_error(kernel->context, 0, "nothing says how large '%s' is; give --arg %s=FILE.npy",
                      argument->name, argument->name);
-            return false;
+            return NULL;
         }
     const KgLaunch *launch = kg_launch_create(job->tool->arena, kernel, job->arguments, wave);
-    return launch && kg_launch_fill_buffers(launch, job->settings->seed);
+    return launch && kg_launch_fill_buffers(launch, job->settings->seed) ? launch : NULL;
 }
 
 static KgStatus simulate_and_compare(const Job *job, KgKernel *kernel, uint32_t wave) {
@@ -175,11 +180,14 @@ static KgStatus simulate_and_compare(const Job *job, KgKernel *kernel, uint32_t 
     return KG_FAULTED;
 }
 
-static KgStatus execute(const Job *job) {
+static KgStatus execute(const Job *job, KgText *out) {
     KgKernel *kernel = job->module->kernels.items[job->index];
     uint32_t wave = job->run.chip ? kg_chip_run_wave(&job->run, kernel) : job->run.options.wave;
-    if (!fill_buffers(job, kernel, wave))
+    const KgLaunch *launch = fill_buffers(job, kernel, wave);
+    if (!launch)
         return KG_FAILED;
+    if (job->settings->layout)
+        return kg_run_draw_layout(out, job->settings, launch, job->run.options);
     if (!job->run.chip)
         return kg_interpret(kernel, job->arguments, job->run.options);
     if (job->settings->compare)
@@ -239,7 +247,7 @@ static KgStatus run(KgTool *tool) {
     KgOutput *output = kg_open_output(tool, settings.output);
     KgStatus status = KG_FAILED;
     if (output && !settings.print_launch)
-        status = execute(&job);
+        status = execute(&job, &output->text);
     else if (output &&
              kg_print_launch(&output->text, &job.run, job.module, job.index, job.arguments))
         status = KG_OK;

@@ -2,13 +2,13 @@
 #ifndef KG_TOOLS_KG_RUN_H
 #define KG_TOOLS_KG_RUN_H
 
-#include "launch/arguments.h"
+#include "interp/interpreter.h"
 #include "tools/tool.h"
 
 typedef struct KgRunSettings {
-    const char *kernel, *output;
+    const char *kernel, *output, *layout;
     KgStrings arguments, outputs, printed;
-    uint64_t seed, wave, step_limit;
+    uint64_t seed, wave, step_limit, layout_wave;
     bool trace, statistics;
 
     const char *chip, *assembly;
@@ -33,5 +33,9 @@ KgCommandArgument *kg_run_split_assignment(KgTool *tool, const KgArguments *argu
 
 // Whether the argument is a pointer; if not, says that the flag needs one.
 bool kg_run_need_buffer(KgTool *tool, const KgCommandArgument *argument, const char *flag);
+
+// Interprets the launch, whose buffers are filled, and draws the register that --layout names.
+KgStatus kg_run_draw_layout(KgText *out, const KgRunSettings *settings, const KgLaunch *launch,
+                            KgRunOptions options);
 
 #endif

@@ -1,0 +1,94 @@
+#include "draw/dot_label.h"
+
+#include "ir/print.h"
+
+enum { WRAP_COLUMN = 30, BREAK_COLUMN = 60, MAX_LINES = 6 };
+
+static void put_field(KgText *out, const KgKernel *kernel, const KgNode *node,
+                      const KgField *field) {
+    uint32_t single = kg_field_is_list(field) ? 0 : kg_field_get(node, field);
+    KgIds items = kg_field_is_list(field) ? *(const KgIds *)kg_field_address(node, field)
+                                          : (KgIds){.items = &single, .count = 1};
+    bool brackets = kg_field_is_list(field) && !(field->flags & KG_FIELD_VARIADIC);
+    if (!(field->flags & KG_FIELD_POSITIONAL))
+        kg_text_format(out, "%s=", field->key);
+    kg_text_put(out, brackets ? "[" : "");
+    KG_FOR_EACH (const uint32_t, item, &items) {
+        kg_text_put(out, item == items.items ? "" : ", ");
+        if (field->shape == KG_SHAPE_STRING)
+            kg_text_format(out, "\"%s\"", kg_name_text(kernel->context, *item));
+        else if (field->shape == KG_SHAPE_WORD)
+            kg_text_put(out, field->words[*item]);
+        else if (field->shape == KG_SHAPE_NUMBER || field->shape == KG_SHAPE_NUMBERS)
+            kg_text_unsigned(out, *item);
+        else
+            kg_print_expr(out, kernel, *item, kg_field_type(node, field));
+    }
+    kg_text_put(out, brackets ? "]" : "");
+}
+
+static bool is_shown(const KgNode *node, const KgField *field) {
+    if (field->shape == KG_SHAPE_REGION)
+        return false;
+    if (kg_field_is_list(field))
+        return ((const KgIds *)kg_field_address(node, field))->count;
+    return field->flags & KG_FIELD_REQUIRED ||
+           kg_field_get(node, field) > (field->shape == KG_SHAPE_NUMBER);
+}
+
+// A dimension's name gets a line of its own, and so do the keys, which keeps the boxes narrow.
+static void put_statement(KgText *out, const KgKernel *kernel, const KgNode *node) {
+    if (node->order && node->order->label)
+        kg_text_format(out, "%s: ", kg_name_text(kernel->context, node->order->label));
+    if (node->result) {
+        kg_print_expr(out, kernel, node->result, KG_NO_TYPE);
+        kg_text_put(out, kg_kinds[node->kind].section == KG_IN_COORDINATES ? "\n" : " = ");
+    }
+    kg_text_put(out, kg_node_name(node));
+    if (kg_node_is(node, KG_TYPED))
+        kg_text_format(out, "<%s>",
+                       node->packed ? kg_types[node->type].packed_name : kg_type_name(node->type));
+    bool has_keys = false;
+    unsigned operands = 0;
+    KG_FOR_EACH_FIELD (field, node)
+        if (field->flags & KG_FIELD_POSITIONAL && is_shown(node, field)) {
+            kg_text_put(out, operands++ ? ", " : "(");
+            put_field(out, kernel, node, field);
+        }
+    kg_text_put(out, operands ? ")" : "");
+    KG_FOR_EACH_FIELD (field, node)
+        if (!(field->flags & KG_FIELD_POSITIONAL) && is_shown(node, field)) {
+            kg_text_put(out, has_keys ? ", " : "\n");
+            put_field(out, kernel, node, field);
+            has_keys = true;
+        }
+}
+
+// Graphviz gives a meaning to backslashes and to HTML's entities, even between quotes.
+static void put_escaped(KgText *out, char byte) {
+    if (byte == '"' || byte == '\\')
+        kg_text_character(out, '\\');
+    kg_text_character(out, byte);
+    kg_text_put(out, byte == '&' ? "amp;" : "");
+}
+
+void kg_draw_label(KgText *out, KgText *scratch, const KgKernel *kernel, const KgNode *node) {
+    scratch->size = 0;
+    put_statement(scratch, kernel, node);
+    kg_text_character(out, '"');
+    unsigned column = 0, lines = 0;
+    for (const char *next = kg_text_string(scratch); *next; next++) {
+        bool gap = *next == '\n' || (*next == ' ' && column >= WRAP_COLUMN);
+        if (gap || (column >= BREAK_COLUMN && !kg_continues_character(*next))) {
+            kg_text_put(out, ++lines < MAX_LINES ? "\\n" : " ...");
+            column = 0;
+        }
+        if (lines == MAX_LINES)
+            break;
+        if (!gap) {
+            put_escaped(out, *next);
+            column += !kg_continues_character(*next);
+        }
+    }
+    kg_text_character(out, '"');
+}
