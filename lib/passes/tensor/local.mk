@@ -24,3 +24,7 @@ libkgir_la_SOURCES += \
 	lib/passes/tensor/survey.c \
 	lib/passes/tensor/survey.h \
 	lib/passes/tensor/unroll_loops.c
+
+check_PROGRAMS += test/tensor/sweep
+test_tensor_sweep_SOURCES = test/tensor/problem.c test/tensor/problem.h test/tensor/sweep.c
+test_tensor_sweep_LDADD = libkgir.la
