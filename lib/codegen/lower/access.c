@@ -72,7 +72,26 @@ static uint32_t piece_size(const Lowering *lowering, const KgInstruction *model,
     return (uint32_t)kg_max(element, 4);
 }
 
+// Narrow elements take a register each until they are packed. When registers are short, a load
+// writes each dword of its result as soon as it has the elements.
+static bool writes_early(const Lowering *lowering, const KgNode *node) {
+    return lowering->machine->frugal && node->result && !node->access.fill &&
+           kg_node_is(node, KG_ROUTED) && kg_term(lowering->kernel, node->result).op == KG_SYMBOL;
+}
+
+static void write_dwords(Lowering *lowering, const KgNode *node, uint32_t before) {
+    uint32_t packing = kg_type_packing(node->type), first = before / packing * packing,
+             end = lowering->elements.count;
+    if (end < kg_symbol(lowering->kernel, node->result)->count)
+        end -= end % packing;
+    if (end > first)
+        kg_lower_write(lowering, kg_constant_part(lowering->kernel, node->result, first, end - first),
+                       lowering->elements.items + first, false);
+}
+
 static void lower_run(Lowering *lowering, const KgNode *node, const KgRun *run, bool wide) {
+    if (lowering->machine->frugal) // nor does it keep what one run computed for the next
+        lowering->emitter.floor = lowering->machine->code.count;
     Address address = kg_lower_address(lowering, node, run, wide, kg_node_is(node, KG_SCALAR));
     KgInstruction model = {.opcode = kg_node_is(node, KG_STORES) ? KG_M_STORE : KG_M_LOAD,
                            .flags = flags_of(lowering, node)};
@@ -88,7 +107,10 @@ static void lower_run(Lowering *lowering, const KgNode *node, const KgRun *run, 
         model.variant = (uint8_t)(1U << kg_trailing_zeros(alignment | model.immediate));
         model.bytes =
             (uint16_t)piece_size(lowering, &model, element, run->count * element - model.immediate);
-        move_piece(lowering, node, model, &address, run->first + model.immediate / element, 0);
+        uint32_t first = run->first + model.immediate / element;
+        move_piece(lowering, node, model, &address, first, 0);
+        if (writes_early(lowering, node))
+            write_dwords(lowering, node, first);
     }
     if (!fills)
         return;
@@ -141,6 +163,6 @@ void kg_lower_access(Lowering *lowering, const KgNode *node) {
             lower_run(lowering, node, run, access->wide);
     else
         lower_send(lowering, node, access, count);
-    if (node->result)
+    if (node->result && !writes_early(lowering, node))
         kg_lower_write(lowering, node->result, lowering->elements.items, false);
 }

@@ -131,8 +131,17 @@ const KgMatrixInstruction *kg_tensor_instruction(const Lowering *lowering, const
 typedef struct Product {
     const Value *contraction;
     uint32_t axes[2], tiles[2], waves[2];
+    uint32_t wanted_sums;
     uint32_t sums; // contractions in the space, which all keep their results at once
 } Product;
+
+// Whether an operand comes in wide pieces. Narrow ones each need registers for data and address.
+static bool loads_wide(const Lowering *lowering, const Value *operand) {
+    bool wide = false;
+    for (uint32_t axis = 0; operand->source == operand && axis < operand->axes.count; axis++)
+        wide |= moves_wide(lowering, operand, axis, WIDE_BYTES / kg_type_bytes(operand->node->type));
+    return wide;
+}
 
 static void swap(uint32_t pair[2]) {
     uint32_t first = pair[0];
@@ -201,7 +210,7 @@ static uint64_t cost_of_waves(const KgChip *chip, const Product *product, uint32
     uint64_t waves = (uint64_t)down * across,
              sums = rows * columns * product->sums / chip->matrix_wave;
     bool shares_rows = kg_chip_has(chip, KG_FEATURE_DPASW) && across % 2 == 0;
-    return (uint64_t)(waves > chip->max_waves) << 60 | kg_max(sums, WANTED_SUMS) << 32 |
+    return (uint64_t)(waves > chip->max_waves) << 60 | kg_max(sums, product->wanted_sums) << 32 |
            (LEAST_WAVES - kg_min(waves, LEAST_WAVES)) << 28 |
            waves * (rows / (shares_rows ? 2 : 1) + columns);
 }
@@ -299,6 +308,8 @@ static bool plan_product(Lowering *lowering, Space *space, const Value *contract
     bool matrix = lowering->run->options[OPTION_INSTRUCTION] ||
                   kg_tensor_instruction(lowering, contraction, 0);
     Product product = {.contraction = contraction, .sums = sums};
+    bool lean = !loads_wide(lowering, contraction->sides[0]) || !loads_wide(lowering, contraction->sides[1]);
+    product.wanted_sums = (uint32_t)kg_min(WANTED_SUMS, lowering->run->chip->lane_registers / (lean ? 4 : 2));
     for (unsigned side = 0; side < 2; side++) {
         product.axes[side] = kg_tensor_pick_axis(lowering, contraction, ends[side], ends[side + 1]);
         uint32_t tile =
