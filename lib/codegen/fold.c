@@ -222,7 +222,8 @@ static KgValue fold_extract(KgEmitter *emitter, KgInstruction model, KgValue dwo
         model.immediate += inner->immediate;
         return kg_emit_value(emitter, model, kg_operands(inner)[0], 0, 0);
     }
-    if (inner->opcode != KG_M_INSERT)
+    // Going back to a packed field keeps it alive beside its dword.
+    if (inner->opcode != KG_M_INSERT || machine->frugal)
         return 0;
     if (begin >= inner->immediate && end <= inner->immediate + inner->bytes) {
         model.immediate -= inner->immediate;

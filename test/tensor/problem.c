@@ -21,7 +21,8 @@ static void add_axes(Operand *operand, uint32_t first, uint32_t count) {
         operand->axes[operand->rank++] = axis;
 }
 
-// Any order of the axes in memory, with gaps between rows. A set bit of `repeated` is a stride of 0.
+// Any order of the axes in memory, with gaps between rows. A set bit of `repeated` is a stride of
+// 0.
 static void lay_out(KgRandom *random, const Problem *problem, Operand *operand, uint32_t repeated) {
     uint32_t order[MAX_AXES], stride = one_in(random, 12) ? 2 : 1;
     operand->aligned = !one_in(random, 4);
@@ -46,14 +47,15 @@ static void choose_extents(KgRandom *random, Problem *problem) {
     for (uint32_t axis = 0; axis < problem->axis_count; axis++) {
         bool main = axis >= problem->batch &&
                     (axis + 1 == ends[0] || axis + 1 == ends[1] || axis + 1 == ends[2]);
-        uint32_t most = !problem->summed ? (axis == long_axis ? 600 : 4)
-                        : !main          ? 2
+        uint32_t most = !problem->summed                           ? (axis == long_axis ? 600 : 4)
+                        : !main                                    ? 2
                         : axis == long_axis || axis + 1 == ends[2] ? 150
                                                                    : 40;
         uint32_t multiple = most > 4 ? PICK(random, 1, 1, 4, 8, 16, 32) : 1;
         problem->multiples[axis] = multiple;
         problem->extents[axis] =
-            one_in(random, 30) ? 0 : (uint32_t)kg_round_up(1 + kg_random_below(random, most), multiple);
+            one_in(random, 30) ? 0
+                               : (uint32_t)kg_round_up(1 + kg_random_below(random, most), multiple);
     }
 }
 
@@ -83,13 +85,18 @@ static void choose_axes(KgRandom *random, Problem *problem) {
 }
 
 Problem random_problem(KgRandom *random) {
-    KgType input = PICK(random, KG_F16, KG_F16, KG_F16, KG_BF16, KG_I8, KG_I8, KG_U8, KG_F32, KG_I16);
+    KgType input =
+        PICK(random, KG_F16, KG_F16, KG_F16, KG_BF16, KG_I8, KG_I8, KG_U8, KG_F32, KG_I16);
     KgType sum = kg_is_float(input) ? KG_F32 : KG_I32;
-    Problem problem = {.a = {.name = "A", .type = input}, .b = {.name = "B", .type = input}, .c = {.name = "C", .type = sum}, .bias = {.name = "bias", .type = sum}};
+    Problem problem = {.a = {.name = "A", .type = input},
+                       .b = {.name = "B", .type = input},
+                       .c = {.name = "C", .type = sum},
+                       .bias = {.name = "bias", .type = sum}};
     problem.sum_type = sum;
     problem.d = (Operand){.name = "D", .type = sum};
     if (one_in(random, 3))
-        problem.d.type = kg_is_float(sum) ? PICK(random, KG_F16, KG_BF16) : PICK(random, KG_I8, KG_I16);
+        problem.d.type =
+            kg_is_float(sum) ? PICK(random, KG_F16, KG_BF16) : PICK(random, KG_I8, KG_I16);
     problem.index_type = one_in(random, 6) ? "u64" : one_in(random, 8) ? "i32" : "u32";
     choose_axes(random, &problem);
     choose_extents(random, &problem);
@@ -131,8 +138,11 @@ static void write_operand(Writer *writer, const Operand *operand, bool loaded, b
         const char *given = kg_format(out->arena, "%s%u", name, i);
         if (stride > 1)
             write_scalar(writer, given, stride, operand->multiple);
-        kg_text_format(out, "    %%%s = subdim(%u, size=$n%u, stride=%s)\n", given, i, operand->axes[i],
-                       stride > 1 ? kg_format(out->arena, "$%s", given) : stride ? "1" : "0");
+        kg_text_format(out, "    %%%s = subdim(%u, size=$n%u, stride=%s)\n", given, i,
+                       operand->axes[i],
+                       stride > 1 ? kg_format(out->arena, "$%s", given)
+                       : stride   ? "1"
+                                  : "0");
         kg_text_format(&axes, "%s%%%s", i ? ", " : "", given);
     }
     if (loaded)
@@ -154,7 +164,8 @@ static void write_places(KgText *out, const char *key, const Operand *operand, u
 
 static void write_product(KgText *out, const Problem *problem) {
     const char *input = kg_type_name(problem->a.type), *sum = kg_type_name(problem->sum_type);
-    kg_text_format(out, "    %%a = load_tiled<%s>(%%A)\n    %%b = load_tiled<%s>(%%B)\n", input, input);
+    kg_text_format(out, "    %%a = load_tiled<%s>(%%A)\n    %%b = load_tiled<%s>(%%B)\n", input,
+                   input);
     if (problem->shifts_a)
         kg_text_format(out, "    %%a = assign<%s>(%%a + 1)\n", input);
     if (!problem->summed) {
@@ -179,8 +190,8 @@ static void write_epilogue(KgText *out, const Problem *problem) {
                        problem->c_is_optional ? "conditional($beta != 0)" : "block", sum,
                        problem->in_place ? "D" : "C", sum, sum);
     if (problem->adds_bias)
-        kg_text_format(out, "    %%v = load_tiled<%s>(%%bias)\n    %%d = assign<%s>(%%d + %%v)\n", sum,
-                       sum);
+        kg_text_format(out, "    %%v = load_tiled<%s>(%%bias)\n    %%d = assign<%s>(%%d + %%v)\n",
+                       sum, sum);
     if (problem->rectifies)
         kg_text_format(out, "    %%d = assign<%s>(max(%%d, 0))\n", sum);
     kg_text_format(out, "    store_tiled<%s>(%s(%%d), %%D)\n", result, result);
@@ -200,8 +211,8 @@ const char *problem_text(KgArena *arena, const Problem *problem) {
     kg_text_format(&out,
                    "kernel @problem($beta: i32%s) {\n  sample($beta=%d%s)\n"
                    "  coordinates {\n%s  }\n  control {\n",
-                   kg_text_string(&writer.parameters), problem->beta, kg_text_string(&writer.sample),
-                   kg_text_string(&writer.coordinates));
+                   kg_text_string(&writer.parameters), problem->beta,
+                   kg_text_string(&writer.sample), kg_text_string(&writer.coordinates));
     write_product(&out, problem);
     write_epilogue(&out, problem);
     kg_text_put(&out, "  }\n}\n");
@@ -217,7 +228,8 @@ static KgCommandArgument *argument_of(const KgArguments *arguments, const Operan
 
 static void put(KgArray *array, uint64_t index, int64_t value) {
     kg_array_set(array, index,
-                 kg_is_float(array->type) ? kg_float_bits(array->type, (double)value) : (uint64_t)value);
+                 kg_is_float(array->type) ? kg_float_bits(array->type, (double)value)
+                                          : (uint64_t)value);
 }
 
 static int64_t get(const KgArray *array, uint64_t index) {
@@ -236,7 +248,8 @@ static uint64_t index_of(const Operand *operand, const uint32_t *position) {
 // Each buffer ends with its tensor, so that a simulator sees any access beyond it. Products are
 // positive, which keeps -0.0 out of the answers.
 void fill_inputs(KgRandom *random, const Problem *problem, KgArguments *arguments) {
-    const Operand *operands[] = {&problem->a, &problem->b, &problem->c, &problem->bias, &problem->d};
+    const Operand *operands[] = {&problem->a, &problem->b, &problem->c, &problem->bias,
+                                 &problem->d};
     uint32_t last[MAX_AXES];
     for (uint32_t axis = 0; axis < problem->axis_count; axis++)
         last[axis] = (uint32_t)kg_max(problem->extents[axis], 1) - 1;
@@ -276,7 +289,8 @@ void solve(const Problem *problem, KgArguments *arguments) {
     uint32_t at[MAX_AXES] = {0}, all = problem->axis_count, kept = all - problem->summed;
     for (bool more = !is_empty(problem, 0, kept); more; more = advance(problem, at, 0, kept)) {
         int64_t value = 0;
-        for (bool sums = !is_empty(problem, kept, all); sums; sums = advance(problem, at, kept, all))
+        for (bool sums = !is_empty(problem, kept, all); sums;
+             sums = advance(problem, at, kept, all))
             value += (get(a, index_of(&problem->a, at)) + problem->shifts_a) *
                      get(b, index_of(&problem->b, at));
         value += problem->adds_c ? problem->beta * get(c, index_of(added, at)) : 0;

@@ -89,7 +89,8 @@ static bool agrees(const Trial *trial, const KgArguments *actual) {
 // Returns the text after the stage, or NULL.
 static const char *run_stage(const Trial *trial, KgStage *stage, const char *text) {
     KgModule *module = read_module(trial, text);
-    bool ran = module && kg_run_pipeline(&(KgPipeline){stage, 1, 1}, module, trial->chip, NULL);
+    bool ran = module && kg_run_pipeline(&(KgPipeline){.items = stage, .count = 1}, module,
+                                         trial->chip, NULL);
     return ran ? print_module(module) : NULL;
 }
 
@@ -109,7 +110,8 @@ static bool interpret_some(Trial *trial) {
         }
     }
     KgArguments *actual = kg_arguments_copy(trial->context->arena, trial->inputs);
-    if (kg_interpret(read_module(trial, text)->kernels.items[0], actual, (KgRunOptions){0}) == KG_OK &&
+    if (kg_interpret(read_module(trial, text)->kernels.items[0], actual, (KgRunOptions){0}) ==
+            KG_OK &&
         agrees(trial, actual))
         return true;
     kg_note(trial->context, 0, "on the interpreter, after '%s'", name);

@@ -218,9 +218,18 @@ static void solve_stops(Path *path, bool varying) {
     }
 }
 
-Index kg_path_solve(Path *path, uint32_t element) {
+static Index solve_varying(Path *path) {
     path->tests.count = 0;
     path->symbolic->divisions.count = path->shared_divisions;
+    solve_stops(path, true);
+    const KgNode *memory = kg_declaration(path->symbolic->kernel, path->access->access.memory);
+    Index index = in_bounds(path, &KG_LAST(&path->stops));
+    if (memory->kind != KG_DIM_USER || (path->narrow && memory->dimension.size))
+        index.limit = kg_min(index.limit, span_limit(path->access));
+    return index;
+}
+
+Index kg_path_solve(Path *path, uint32_t element) {
     KG_FOR_EACH (Stop, stop, &path->stops) {
         stop->solved = stop->period != 0;
         if (stop->solved) {
@@ -228,11 +237,23 @@ Index kg_path_solve(Path *path, uint32_t element) {
             stop->index = (Index){sum_constant(value), value};
         }
     }
-    solve_stops(path, true);
-    const KgNode *memory = kg_declaration(path->symbolic->kernel, path->access->access.memory);
-    Index index = in_bounds(path, &KG_LAST(&path->stops));
-    if (memory->kind != KG_DIM_USER || (path->narrow && memory->dimension.size))
-        index.limit = kg_min(index.limit, span_limit(path->access));
+    return solve_varying(path);
+}
+
+Index kg_path_solve_all(Path *path) {
+    const KgIds *elements = &path->access->access.elements;
+    KG_FOR_EACH (const KgExpr, dimension, elements) {
+        KgNode unroll = {.kind = KG_OP_UNROLL, .group.dimension = *dimension};
+        kg_symbolic_enter(path->symbolic, &unroll, &unroll.group.body);
+    }
+    KG_FOR_EACH (Stop, stop, &path->stops) {
+        stop->solved = stop->period != 0;
+        if (stop->solved)
+            stop->index = (Index){kg_sum_atom(path->symbolic, stop->dimension), stop->size - 1};
+    }
+    Index index = solve_varying(path);
+    for (uint32_t i = 0; i < elements->count; i++)
+        kg_symbolic_leave(path->symbolic);
     return index;
 }
 

@@ -49,6 +49,10 @@ void kg_path_start(Path *path, const KgNode *access);
 // The element's index in its memory, wherever it is in bounds.
 Index kg_path_solve(Path *path, uint32_t element);
 
+// The same for all elements at once, in terms of the dimensions of `elements`, none of which may be
+// given by an enclosing region.
+Index kg_path_solve_all(Path *path);
+
 // The same for a send, which follows no edges.
 Index kg_block_index(KgSymbolic *symbolic, const KgNode *send);
 

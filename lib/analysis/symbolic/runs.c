@@ -1,6 +1,7 @@
 // Solves an access's path for each element in turn. An element joins the run before it if its
 // index is the next one and none of its tests can come out differently.
 #include "analysis/symbolic/path.h"
+#include "ir/evaluate.h"
 
 enum { LDS_ALIGNMENT = 16, MAX_ALIGNMENT = 256 };
 
@@ -12,7 +13,8 @@ typedef struct Analyser {
     Tests first_tests;      // of the first element of the last run
     KgIds first_conditions; // what each of those came to, or 0 if it always passes
     KgIds shared_conditions;
-    KgIds lists; // the conditions of all runs, and then their terms
+    KgIds slopes; // by test: 1 if its index rises with the fastest element dimension, else 0
+    KgIds lists;  // the conditions of all runs, and then their terms
 } Analyser;
 
 // Not negative exactly where the test passes.
@@ -122,9 +124,76 @@ static void start_run(Analyser *analyser, uint32_t element, const Index *index) 
     KG_PUSH(arena, &analyser->starts, index->sum);
 }
 
+static bool is_wide(const KgNode *node, const Index *index) {
+    return ((KgUnsigned128)index->limit + 1) * kg_type_bytes(node->type) > (uint64_t)1 << 32;
+}
+
 static void note_reach(Analyser *analyser, const KgNode *node, const Index *index) {
-    KgUnsigned128 end = ((KgUnsigned128)index->limit + 1) * kg_type_bytes(node->type);
-    analyser->access.wide |= end > (uint64_t)1 << 32;
+    analyser->access.wide |= is_wide(node, index);
+}
+
+enum { NOT_LINEAR = 2 };
+
+// 1 if the sum is the dimension plus terms without it, 0 if it does not name it, or NOT_LINEAR.
+static uint32_t slope_of(KgSymbolic *symbolic, const Sum *sum, KgExpr dimension) {
+    uint32_t slope = 0;
+    kg_walk_forget(&symbolic->walk);
+    for (const Product *term = sum->terms; term < sum->terms + sum->count; term++) {
+        if (term->coefficient == 1 && term->factors[0] == dimension && !term->factors[1]) {
+            slope = 1;
+            continue;
+        }
+        for (unsigned i = 0; i < MAX_FACTORS && term->factors[i]; i++) {
+            const KgIds *order = kg_walk(&symbolic->walk, term->factors[i]);
+            KG_FOR_EACH (const KgExpr, expr, order)
+                if (*expr == dimension)
+                    return NOT_LINEAR;
+        }
+    }
+    return sum->overflowed ? NOT_LINEAR : slope;
+}
+
+// A row is the elements that differ only in the fastest dimension. Returns their number if they
+// are neighbours in every row and the tests rise evenly along it, so that one element can stand for
+// the row; else 0.
+static uint32_t find_rows(Analyser *analyser, const KgNode *node, uint32_t pack) {
+    KgSymbolic *symbolic = analyser->symbolic;
+    const KgIds *elements = &node->access.elements;
+    uint64_t length = 0;
+    KG_FOR_EACH (const KgExpr, dimension, elements)
+        if (kg_binding(&symbolic->bindings, *dimension) ||
+            !kg_known_size(symbolic->kernel,
+                           kg_declaration(symbolic->kernel, *dimension)->dimension.size, &length))
+            return 0;
+    if (length <= 2 * (uint64_t)pack || length % pack || node->access.scope)
+        return 0;
+    Index index = kg_path_solve_all(&analyser->path);
+    if (is_wide(node, &index) || slope_of(symbolic, &index.sum, KG_LAST(elements)) != 1)
+        return 0;
+    analyser->slopes.count = 0;
+    KG_FOR_EACH (const Test, test, &analyser->path.tests) {
+        KG_PUSH(symbolic->arena, &analyser->slopes,
+                slope_of(symbolic, &test->index.sum, KG_LAST(elements)));
+        if (KG_LAST(&analyser->slopes) == NOT_LINEAR)
+            return 0;
+    }
+    return (uint32_t)length;
+}
+
+// Whether the element `distance` further along the row passes as the last run does; all between
+// then do. `tests` are those of the row's first element.
+static bool row_agrees(Analyser *analyser, const Tests *tests, uint32_t distance) {
+    for (uint32_t i = 0; i < analyser->first_tests.count; i++) {
+        if (!analyser->slopes.items[i])
+            continue;
+        Test later = tests->items[i];
+        kg_sum_add_constant(&later.index.sum, distance);
+        later.index.limit += kg_min(distance, UINT64_MAX - later.index.limit);
+        if (!agree(analyser->symbolic, &analyser->first_tests.items[i],
+                   analyser->first_conditions.items[i], &later))
+            return false;
+    }
+    return true;
 }
 
 static void find_runs(Analyser *analyser, const KgNode *node) {
@@ -138,15 +207,21 @@ static void find_runs(Analyser *analyser, const KgNode *node) {
     }
     uint32_t pack = node->packed ? kg_type_packing(node->type) : 1;
     uint32_t count = (uint32_t)kg_access_count(symbolic->kernel, node);
-    for (uint32_t element = 0; element < count; element += pack) {
+    uint32_t row = find_rows(analyser, node, pack);
+    for (uint32_t element = 0, taken; element < count; element += taken) {
         Index index = kg_path_solve(path, element);
         note_reach(analyser, node, &index);
-        if (!element || node->access.scope || !extends_run(analyser, &index)) {
+        bool starts = !element || node->access.scope || !extends_run(analyser, &index);
+        if (starts) {
             start_run(analyser, element, &index);
             if (tested)
                 take_tests(analyser, &KG_LAST(&analyser->access.runs));
         }
-        KG_LAST(&analyser->access.runs).count += pack;
+        bool whole_row =
+            row && element % row == 0 &&
+            row_agrees(analyser, starts ? &analyser->first_tests : &path->tests, row - pack);
+        taken = whole_row ? row : pack;
+        KG_LAST(&analyser->access.runs).count += taken;
     }
 }
 

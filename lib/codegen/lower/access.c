@@ -85,7 +85,8 @@ static void write_dwords(Lowering *lowering, const KgNode *node, uint32_t before
     if (end < kg_symbol(lowering->kernel, node->result)->count)
         end -= end % packing;
     if (end > first)
-        kg_lower_write(lowering, kg_constant_part(lowering->kernel, node->result, first, end - first),
+        kg_lower_write(lowering,
+                       kg_constant_part(lowering->kernel, node->result, first, end - first),
                        lowering->elements.items + first, false);
 }
 

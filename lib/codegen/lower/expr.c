@@ -125,3 +125,34 @@ const KgScalar *kg_lower_elements(Lowering *lowering, KgExpr expr, uint32_t coun
     }
     return lowering->elements.items;
 }
+
+// Whether each element of the result is computed from no other element of it.
+static bool is_element_wise(const KgKernel *kernel, const KgIds *order, KgExpr result) {
+    KG_FOR_EACH (const KgExpr, expr, order)
+        if (kg_term(kernel, *expr).op == KG_PART && kg_symbol(kernel, *expr)->expr == result)
+            return false;
+    return kg_term(kernel, result).op == KG_SYMBOL;
+}
+
+// When registers are short, narrow elements are packed as they come, and not all held first.
+void kg_lower_assign(Lowering *lowering, const KgNode *node) {
+    KgKernel *kernel = lowering->kernel;
+    uint32_t count = kg_element_count(kernel, node->result);
+    const KgIds *order = lowering->machine->frugal && kg_type_packing(node->type) > 1
+                             ? kg_walk_afresh(&lowering->walk, node->assign.value)
+                             : NULL;
+    if (!order || !is_element_wise(kernel, order, node->result)) {
+        kg_lower_write(lowering, node->result,
+                       kg_lower_elements(lowering, node->assign.value, count, false), false);
+        return;
+    }
+    for (uint32_t first = 0, length; first < count && kg_lower_has_room(lowering);
+         first += length) {
+        KgScalar dword[4];
+        length = (uint32_t)kg_min(kg_type_packing(node->type), count - first);
+        for (uint32_t i = 0; i < length; i++)
+            dword[i] = lower_element(lowering, order, first + i, false);
+        kg_lower_write(lowering, kg_constant_part(kernel, node->result, first, length), dword,
+                       false);
+    }
+}

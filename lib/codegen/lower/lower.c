@@ -66,13 +66,9 @@ static void lower_assert(Lowering *lowering, const KgNode *node) {
 }
 
 static void lower_node(Lowering *lowering, const KgNode *node) {
-    KgKernel *kernel = lowering->kernel;
     switch (node->kind) {
     case KG_OP_ASSIGN:
-        kg_lower_write(lowering, node->result,
-                       kg_lower_elements(lowering, node->assign.value,
-                                         kg_element_count(kernel, node->result), false),
-                       false);
+        kg_lower_assign(lowering, node);
         break;
     case KG_OP_ALLOCATE:
         kg_lower_forget(lowering, node->result);

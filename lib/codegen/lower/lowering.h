@@ -79,6 +79,7 @@ void kg_lower_unpack(Lowering *lowering, KgType type, const KgValue *dwords, uin
 // Expressions. The first fills `lowering->elements`, broadcasting if need be.
 const KgScalar *kg_lower_elements(Lowering *lowering, KgExpr expr, uint32_t count, bool slots);
 KgScalar kg_lower_value(Lowering *lowering, KgExpr expr);
+void kg_lower_assign(Lowering *lowering, const KgNode *node);
 KgScalar kg_lower_first_lane(Lowering *lowering, KgScalar value);
 KgValue kg_lower_entry(Lowering *lowering, KgOpcode opcode, uint32_t immediate);
 

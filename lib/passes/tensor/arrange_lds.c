@@ -167,8 +167,12 @@ static KgExpr address_expr(KgKernel *kernel, const Arrangement *layout, KgExpr r
     if (layout->chunks) {
         KgExpr slow = layout->period > 1 ? with(kernel, KG_DIVIDE, row, layout->period) : row;
         KgExpr flips = with(kernel, KG_REMAINDER, slow, layout->chunks);
-        column = kg_binary(kernel, KG_XOR, column,
-                           kg_tensor_scale_add(kernel, flips, layout->unit, number(kernel, 0)));
+        KgExpr chunk =
+            kg_binary(kernel, KG_XOR, with(kernel, KG_DIVIDE, column, layout->unit), flips);
+        return kg_tensor_scale_add(
+            kernel, row, layout->pitch,
+            kg_tensor_scale_add(kernel, chunk, layout->unit,
+                                with(kernel, KG_REMAINDER, column, layout->unit)));
     }
     return kg_tensor_scale_add(kernel, row, layout->pitch, column);
 }

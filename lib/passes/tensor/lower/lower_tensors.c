@@ -150,6 +150,16 @@ static KgNode *make_launch(Lowering *lowering, const Spaces *spaces) {
     return launch;
 }
 
+// The grid may name no kernel argument.
+static void resolve_arguments(Lowering *lowering, KgIds *grid) {
+    KgMap values = {0};
+    KG_FOR_EACH (KgNode *const, argument, &lowering->kernel->arguments)
+        kg_map_put(lowering->arena, &values, (*argument)->result,
+                   kg_tensor_rename(lowering, &values, (*argument)->argument.value));
+    KG_FOR_EACH (KgExpr, extent, grid)
+        *extent = kg_tensor_rename(lowering, &values, *extent);
+}
+
 // The grid covers the largest space, so a workgroup may have no tile of this one.
 static void emit_space(Lowering *lowering, Space *space, const KgIds *grid) {
     KgKernel *kernel = lowering->kernel;
@@ -193,6 +203,7 @@ static bool lower(Lowering *lowering) {
         kernel->control = control;
         return false;
     }
+    resolve_arguments(lowering, &launch->launch.grid);
     kernel->launch = launch;
     kg_remove_dead_coordinates(lowering->run);
     // Only the tensor level says that a store writes no element twice, and fusing in place needs

@@ -139,7 +139,8 @@ typedef struct Product {
 static bool loads_wide(const Lowering *lowering, const Value *operand) {
     bool wide = false;
     for (uint32_t axis = 0; operand->source == operand && axis < operand->axes.count; axis++)
-        wide |= moves_wide(lowering, operand, axis, WIDE_BYTES / kg_type_bytes(operand->node->type));
+        wide |=
+            moves_wide(lowering, operand, axis, WIDE_BYTES / kg_type_bytes(operand->node->type));
     return wide;
 }
 
@@ -308,8 +309,10 @@ static bool plan_product(Lowering *lowering, Space *space, const Value *contract
     bool matrix = lowering->run->options[OPTION_INSTRUCTION] ||
                   kg_tensor_instruction(lowering, contraction, 0);
     Product product = {.contraction = contraction, .sums = sums};
-    bool lean = !loads_wide(lowering, contraction->sides[0]) || !loads_wide(lowering, contraction->sides[1]);
-    product.wanted_sums = (uint32_t)kg_min(WANTED_SUMS, lowering->run->chip->lane_registers / (lean ? 4 : 2));
+    bool lean = !loads_wide(lowering, contraction->sides[0]) ||
+                !loads_wide(lowering, contraction->sides[1]);
+    product.wanted_sums =
+        (uint32_t)kg_min(WANTED_SUMS, lowering->run->chip->lane_registers / (lean ? 4 : 2));
     for (unsigned side = 0; side < 2; side++) {
         product.axes[side] = kg_tensor_pick_axis(lowering, contraction, ends[side], ends[side + 1]);
         uint32_t tile =

@@ -30,7 +30,7 @@ static KgExpr rename_leaf(void *data, KgExpr expr) {
 }
 
 KgExpr kg_tensor_rename(Lowering *lowering, const KgMap *names, KgExpr expr) {
-    if (!kg_has(lowering->kernel, expr, KG_HAS_REGISTER))
+    if (!kg_has(lowering->kernel, expr, KG_HAS_REGISTER | KG_HAS_ARGUMENT))
         return expr;
     lowering->renamer.rule = rename_leaf;
     lowering->renaming = names;
