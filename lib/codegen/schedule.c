@@ -61,6 +61,7 @@ static void choose_leads(Schedule *schedule, KgArena *arena) {
     uint32_t *used_at =
         KG_NEW_ARRAY(arena, uint32_t, machine->values.count);                // that count, plus one
     uint32_t *wanted = KG_NEW_ARRAY(arena, uint32_t, machine->values.count); // by its first user
+    uint32_t awaited = 0; // the count that the shared loads below would like to rise to
     for (uint32_t place = machine->code.count, to_come = 1; place--;) {
         const KgInstruction *instruction = schedule->code[place];
         uint32_t first_use = 0, lead = 0;
@@ -75,6 +76,11 @@ static void choose_leads(Schedule *schedule, KgArena *arena) {
             schedule->lead[place] = lead - (uint32_t)kg_min(lead, to_come - first_use);
         else if (is_store(instruction) && instruction->flags & KG_ACCESS_SHARED)
             schedule->lead[place] = STORE_LEAD;
+        // Shared loads keep their order, so one must make way for those behind it.
+        if (is_load(instruction) && instruction->flags & KG_ACCESS_SHARED) {
+            awaited = (uint32_t)kg_max(awaited, to_come + schedule->lead[place]);
+            schedule->lead[place] = awaited - to_come;
+        }
         for (uint32_t i = 0; i < instruction->operand_count; i++) {
             used_at[kg_operands(instruction)[i]] = to_come;
             wanted[kg_operands(instruction)[i]] = schedule->lead[place];

@@ -133,6 +133,14 @@ static void enter_flow(Entered *entered, const KgNode *node) {
     assume(entered, node->flow.condition, first, &budget);
 }
 
+// Whether an assumption that still counts may name the dimension.
+static bool is_assumed_of(KgSymbolic *symbolic, KgExpr dimension) {
+    for (uint32_t i = KG_LAST(&symbolic->frames).first_assumption; i < symbolic->assumptions.count; i++)
+        if (kg_sum_slope(symbolic, &symbolic->assumptions.items[i], dimension))
+            return true;
+    return false;
+}
+
 static void enter_binding(Entered *entered, const KgNode *node) {
     KgSymbolic *symbolic = entered->symbolic;
     KgKernel *kernel = symbolic->kernel;
@@ -144,7 +152,8 @@ static void enter_binding(Entered *entered, const KgNode *node) {
     Frame *frame = &KG_LAST(&symbolic->frames);
     if (kg_binding(&symbolic->bindings, dimension)) {
         frame->first_depth = symbolic->frames.count;
-        frame->first_assumption = symbolic->assumptions.count;
+        if (is_assumed_of(symbolic, dimension))
+            frame->first_assumption = symbolic->assumptions.count;
     } else if (value && facts.modulus && !kg_has(kernel, value, KG_HAS_REGISTER) &&
                is_steady(entered, value)) {
         local.definition = value;

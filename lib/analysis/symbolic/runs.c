@@ -132,27 +132,6 @@ static void note_reach(Analyser *analyser, const KgNode *node, const Index *inde
     analyser->access.wide |= is_wide(node, index);
 }
 
-enum { NOT_LINEAR = 2 };
-
-// 1 if the sum is the dimension plus terms without it, 0 if it does not name it, or NOT_LINEAR.
-static uint32_t slope_of(KgSymbolic *symbolic, const Sum *sum, KgExpr dimension) {
-    uint32_t slope = 0;
-    kg_walk_forget(&symbolic->walk);
-    for (const Product *term = sum->terms; term < sum->terms + sum->count; term++) {
-        if (term->coefficient == 1 && term->factors[0] == dimension && !term->factors[1]) {
-            slope = 1;
-            continue;
-        }
-        for (unsigned i = 0; i < MAX_FACTORS && term->factors[i]; i++) {
-            const KgIds *order = kg_walk(&symbolic->walk, term->factors[i]);
-            KG_FOR_EACH (const KgExpr, expr, order)
-                if (*expr == dimension)
-                    return NOT_LINEAR;
-        }
-    }
-    return sum->overflowed ? NOT_LINEAR : slope;
-}
-
 // A row is the elements that differ only in the fastest dimension. Returns their number if they
 // are neighbours in every row and the tests rise evenly along it, so that one element can stand for
 // the row; else 0.
@@ -168,12 +147,12 @@ static uint32_t find_rows(Analyser *analyser, const KgNode *node, uint32_t pack)
     if (length <= 2 * (uint64_t)pack || length % pack || node->access.scope)
         return 0;
     Index index = kg_path_solve_all(&analyser->path);
-    if (is_wide(node, &index) || slope_of(symbolic, &index.sum, KG_LAST(elements)) != 1)
+    if (is_wide(node, &index) || kg_sum_slope(symbolic, &index.sum, KG_LAST(elements)) != 1)
         return 0;
     analyser->slopes.count = 0;
     KG_FOR_EACH (const Test, test, &analyser->path.tests) {
         KG_PUSH(symbolic->arena, &analyser->slopes,
-                slope_of(symbolic, &test->index.sum, KG_LAST(elements)));
+                kg_sum_slope(symbolic, &test->index.sum, KG_LAST(elements)));
         if (KG_LAST(&analyser->slopes) == NOT_LINEAR)
             return 0;
     }

@@ -250,3 +250,21 @@ KgExpr kg_sum_expr(KgSymbolic *symbolic, const Sum *sum, KgType type) {
     return append(kernel, chain, subtract,
                   kg_constant(kernel, type, (uint64_t)(subtract ? -sum->constant : sum->constant)));
 }
+
+uint32_t kg_sum_slope(KgSymbolic *symbolic, const Sum *sum, KgExpr dimension) {
+    uint32_t slope = 0;
+    kg_walk_forget(&symbolic->walk);
+    for (const Product *term = sum->terms; term < sum->terms + sum->count; term++) {
+        if (term->coefficient == 1 && term->factors[0] == dimension && !term->factors[1]) {
+            slope = 1;
+            continue;
+        }
+        for (unsigned i = 0; i < MAX_FACTORS && term->factors[i]; i++) {
+            const KgIds *order = kg_walk(&symbolic->walk, term->factors[i]);
+            KG_FOR_EACH (const KgExpr, expr, order)
+                if (*expr == dimension)
+                    return NOT_LINEAR;
+        }
+    }
+    return sum->overflowed ? NOT_LINEAR : slope;
+}

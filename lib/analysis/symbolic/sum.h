@@ -30,6 +30,10 @@ static inline bool sum_is_constant(const Sum *sum) {
 // A constant if the facts of the expression decide it.
 Sum kg_sum_atom(KgSymbolic *symbolic, KgExpr atom);
 
+// 1 if the sum is the dimension plus terms without it, 0 if it does not name it, or NOT_LINEAR.
+enum { NOT_LINEAR = 2 };
+uint32_t kg_sum_slope(KgSymbolic *symbolic, const Sum *sum, KgExpr dimension);
+
 // These add to `sum`, which must not be one of the other operands.
 void kg_sum_add_constant(Sum *sum, KgSigned128 value);
 void kg_sum_add_term(Sum *sum, Product term);

@@ -262,24 +262,24 @@ static void fill_body(const Pipeline *pipeline, KgRegion *body) {
             KG_PUSH(kernel->arena, body, kg_node_clone(kernel, *node));
 }
 
-static void rotate(const Pipeline *pipeline, KgRegion *region) {
+static void rotate(const Pipeline *pipeline, KgRegion *replacement) {
     KgKernel *kernel = pipeline->kernel;
+    const Builder *builder = &pipeline->builder;
     Count count = pipeline->loop->count;
     KgExpr second = plus(kernel, count.start, 1);
-    KgRegion *first = at_trip(pipeline, region, count.start);
+    KgRegion *region = if_trip_exists(pipeline, replacement, count.start);
+    kg_tensor_assign(builder, &KG_LAST(replacement)->flow.otherwise, count.counter, count.start);
+
+    KgRegion *first = kg_tensor_give(builder, region, count.counter, count.start);
     kg_tensor_append_copies(kernel, first, &pipeline->fetch);
     if (pipeline->ahead.count)
         kg_tensor_append_copies(kernel, at_trip(pipeline, first, second), &pipeline->ahead);
     kg_tensor_append_copies(kernel, in_half(pipeline, first, count.counter), &pipeline->commit);
 
-    KgNode *loop =
-        kg_tensor_loop(&pipeline->builder, region, (Count){count.counter, second, count.bound});
+    KgNode *loop = kg_tensor_loop(builder, region, (Count){count.counter, second, count.bound});
     loop->flow.name = pipeline->loop->node->flow.name;
     fill_body(pipeline, &loop->flow.body);
-
-    append_use(pipeline, if_trip_exists(pipeline, region, count.start));
-    kg_tensor_assign(&pipeline->builder, &KG_LAST(region)->flow.otherwise, count.counter,
-                     count.start);
+    append_use(pipeline, region);
 }
 
 static bool is_scope(const KgKernel *kernel, const KgNode *node) {

@@ -17,7 +17,8 @@ typedef struct Splitter {
     KgRoutes routes;
     KgSymbolic *symbolic; // NULL until there is a loop
     Count count;
-    KgExpr last;  // the one of `limits` that leaves at most one trip, or 0
+    // The loop runs over the tiles of a ragged axis; or would, if rounding up could not wrap.
+    bool covers, within;
     KgIds limits; // how many tiles are whole, for each ragged axis
 } Splitter;
 
@@ -35,8 +36,9 @@ static void note_axis(Splitter *splitter, KgExpr axis, bool store) {
         return;
     KgExpr limit = as_trips(kernel, with(kernel, KG_DIVIDE, as_unsigned(kernel, size), tile));
     KgExpr tiles = kg_tensor_tile_count(kernel, splitter->symbolic, size, (uint32_t)tile);
-    if (as_trips(kernel, tiles) == splitter->count.bound)
-        splitter->last = limit;
+    KgExpr rounded = with(kernel, KG_DIVIDE, with(kernel, KG_ADD, size, tile - 1), tile);
+    splitter->covers |= as_trips(kernel, tiles) == splitter->count.bound;
+    splitter->within |= rounded == splitter->count.bound;
     if (!lists(&splitter->limits, limit))
         KG_PUSH(splitter->run->arena, &splitter->limits, limit);
 }
@@ -71,27 +73,33 @@ static KgNode *make_tail(KgKernel *kernel, const Loop *loop, bool once) {
     return tail;
 }
 
+static bool has_tail(const KgKernel *kernel, const Loop *loop) {
+    Count next;
+    if (loop->next && loop->next->kind == KG_OP_CONDITIONAL)
+        return kg_term(kernel, loop->next->flow.condition).operands[0] == loop->count.counter;
+    return loop->next && kg_tensor_is_counted(kernel, loop->next, &next) &&
+           next.start == loop->count.counter;
+}
+
 static void split_loop(void *data, const Loop *loop, KgRegion *replacement) {
     Splitter *splitter = data;
     KgKernel *kernel = splitter->kernel;
-    Count next, count = loop->count;
-    if (!kg_tensor_contains(kernel, &loop->node->flow.body, is_worth_a_copy) ||
-        (loop->next && kg_tensor_is_counted(kernel, loop->next, &next) &&
-         next.start == count.counter))
+    Count count = loop->count;
+    if (!kg_tensor_contains(kernel, &loop->node->flow.body, is_worth_a_copy) || has_tail(kernel, loop))
         return;
     if (!splitter->symbolic) {
         splitter->symbolic = kg_symbolic_create(kernel, splitter->run->arena, kg_wave_size(kernel));
         splitter->routes = kg_find_routes(kernel, splitter->run->arena);
     }
     splitter->count = count;
-    splitter->last = 0;
+    splitter->covers = splitter->within = false;
     splitter->limits.count = 0;
     kg_visit_nodes(&loop->node->flow.body, note_access, splitter);
-    bool once = splitter->last && splitter->limits.count == 1;
+    bool once = (splitter->covers || splitter->within) && splitter->limits.count == 1;
     KgExpr bound = count.bound;
     KG_FOR_EACH (const KgExpr, limit, &splitter->limits)
         if (*limit != count.bound)
-            bound = once ? *limit : kg_binary(kernel, KG_MIN, *limit, bound);
+            bound = once && splitter->covers ? *limit : kg_binary(kernel, KG_MIN, *limit, bound);
     if (bound == count.bound)
         return;
     KgNode *tail = make_tail(kernel, loop, once);
