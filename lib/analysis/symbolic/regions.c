@@ -135,7 +135,8 @@ static void enter_flow(Entered *entered, const KgNode *node) {
 
 // Whether an assumption that still counts may name the dimension.
 static bool is_assumed_of(KgSymbolic *symbolic, KgExpr dimension) {
-    for (uint32_t i = KG_LAST(&symbolic->frames).first_assumption; i < symbolic->assumptions.count; i++)
+    for (uint32_t i = KG_LAST(&symbolic->frames).first_assumption; i < symbolic->assumptions.count;
+         i++)
         if (kg_sum_slope(symbolic, &symbolic->assumptions.items[i], dimension))
             return true;
     return false;

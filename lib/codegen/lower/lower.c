@@ -196,8 +196,7 @@ static void emit_entry(Lowering *lowering) {
 static void lower_kernel(Lowering *lowering) {
     KgKernel *kernel = lowering->kernel;
     if (!kernel->launch) {
-        kg_lower_refuse(lowering, "the kernel has no 'launch', and tensor-level kernels cannot be "
-                                  "compiled; kg-run interprets them");
+        kg_lower_refuse(lowering, "the kernel has no 'launch': run lower-tensors first");
         return;
     }
     if (!choose_wave(lowering) || !lay_out_lds(lowering)) {

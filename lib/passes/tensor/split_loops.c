@@ -85,7 +85,8 @@ static void split_loop(void *data, const Loop *loop, KgRegion *replacement) {
     Splitter *splitter = data;
     KgKernel *kernel = splitter->kernel;
     Count count = loop->count;
-    if (!kg_tensor_contains(kernel, &loop->node->flow.body, is_worth_a_copy) || has_tail(kernel, loop))
+    if (!kg_tensor_contains(kernel, &loop->node->flow.body, is_worth_a_copy) ||
+        has_tail(kernel, loop))
         return;
     if (!splitter->symbolic) {
         splitter->symbolic = kg_symbolic_create(kernel, splitter->run->arena, kg_wave_size(kernel));

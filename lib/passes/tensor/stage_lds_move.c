@@ -31,18 +31,31 @@ static void choose_runs(const KgPassRun *run, const Tile *tile, uint32_t runs[2]
     runs[1] = power_within(tile->axes[1].size, (uint32_t)kg_min(widest, each / runs[0]));
 }
 
+// As many work-items as divide the blocks evenly, and of those as many as can be along a row.
+static void choose_items(const uint32_t blocks[2], uint32_t size, uint32_t items[2]) {
+    items[0] = items[1] = 0;
+    for (uint32_t along = (uint32_t)kg_min(blocks[1], size); along; along--) {
+        uint32_t down = blocks[1] % along ? 0 : largest_divisor(blocks[0], size / along);
+        if (down * along > items[0] * items[1]) {
+            items[0] = down;
+            items[1] = along;
+        }
+    }
+}
+
 static void share_tile(const KgPassRun *run, Mover *mover) {
     static const char *const names[][2] = {
         {"rows", "columns"}, {"row", "column"}, {"down", "along"}};
     const Builder *builder = &mover->builder;
-    uint32_t runs[2], items[2], size = kg_workgroup_size(run->kernel), spare = size;
+    const TileAxis *axes = mover->tile->axes;
+    uint32_t runs[2], items[2], size = kg_workgroup_size(run->kernel);
     choose_runs(run, mover->tile, runs);
-    for (unsigned axis = 2; axis--; spare /= items[axis]) {
-        uint32_t blocks = mover->tile->axes[axis].size / runs[axis];
-        items[axis] = largest_divisor(blocks, spare);
+    uint32_t blocks[] = {axes[0].size / runs[0], axes[1].size / runs[1]};
+    choose_items(blocks, size, items);
+    for (unsigned axis = 0; axis < 2; axis++) {
         mover->rounds[axis] =
             kg_tensor_digit(builder, KG_DIM_ELEMENT_NUMBER,
-                            (DigitModel){names[0][axis], axis, blocks / items[axis]});
+                            (DigitModel){names[0][axis], axis, blocks[axis] / items[axis]});
         mover->runs[axis] = kg_tensor_digit(builder, KG_DIM_ELEMENT_NUMBER,
                                             (DigitModel){names[2][axis], axis, runs[axis]});
     }

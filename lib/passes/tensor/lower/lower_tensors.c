@@ -215,10 +215,10 @@ static bool lower(Lowering *lowering) {
 
 static bool lower_tensors(const KgPassRun *run) {
     KgKernel *kernel = run->kernel;
-    if (kernel->launch)
-        return false;
-    if (!run->chip) {
-        kg_remark_missed(run->watch, kernel->location, "the pass needs a target: give -mcpu");
+    if (kernel->launch || !run->chip) {
+        kg_remark_missed(run->watch, kernel->location,
+                         kernel->launch ? "the kernel has a launch already"
+                                        : "the pass needs a target: give -mcpu");
         return false;
     }
     Lowering lowering = {.run = run,
