@@ -67,12 +67,14 @@ static void find_lifetimes(Deallocator *deallocator, KgRegion *region) {
 
 static void end_after(Deallocator *deallocator, const KgNode *last, KgExpr name) {
     KgKernel *kernel = deallocator->kernel;
-    if (!kg_map_get(&deallocator->ends, last->id)) {
-        kg_tensor_append(&(Builder){kernel, last->location, 0}, &deallocator->added,
-                         KG_OP_DEALLOCATE);
+    uint32_t place = kg_map_get(&deallocator->ends, last->id);
+    KgNode *node =
+        place && place <= deallocator->added.count ? deallocator->added.items[place - 1] : NULL;
+    if (!node) {
+        node = kg_tensor_append(&(Builder){kernel, last->location, 0}, &deallocator->added,
+                                KG_OP_DEALLOCATE);
         kg_map_put(deallocator->arena, &deallocator->ends, last->id, deallocator->added.count);
     }
-    KgNode *node = deallocator->added.items[kg_map_get(&deallocator->ends, last->id) - 1];
     KG_PUSH(kernel->arena, &node->names, name);
 }
 

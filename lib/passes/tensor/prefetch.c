@@ -126,6 +126,31 @@ static bool is_irregular(const KgKernel *kernel, const KgNode *node) {
            (!kg_node_is(node, KG_ROUTED) || kind_of(kernel, node->access.memory) != KG_DIM_LDS);
 }
 
+static bool has_views(const KgKernel *kernel) {
+    KG_FOR_EACH (KgNode *const, node, &kernel->coordinates)
+        if ((*node)->kind == KG_DIM_LDS_VIEW)
+            return true;
+    return false;
+}
+
+// A barrier between two stores to one memory may order them, and so cannot be dropped.
+static bool stores_twice(const Pipeline *pipeline) {
+    KgMap stored = {0};
+    for (uint32_t i = 0; i < pipeline->commit.count; i++) {
+        KgRegion one = span_of(&pipeline->commit, i, i + 1);
+        Touched touched = find_touched(pipeline->prefetcher, &one);
+        KG_FOR_EACH (const KgExpr, name, &touched.all) {
+            if (!kg_has(pipeline->kernel, *name, KG_HAS_DIMENSION) ||
+                !kg_map_get(&touched.writes, *name))
+                continue;
+            if (kg_map_get(&stored, *name))
+                return true;
+            kg_map_put(pipeline->prefetcher->run->arena, &stored, *name, 1);
+        }
+    }
+    return false;
+}
+
 // Each trip must write the same elements, and nothing else may touch them: only then is all that a
 // trip reads in the half that it wrote.
 static const char *find_obstacle_to_halves(Pipeline *pipeline, const Touched *commit,
@@ -139,7 +164,10 @@ static const char *find_obstacle_to_halves(Pipeline *pipeline, const Touched *co
         kg_tensor_count_names(&prefetcher->walk, &kernel->control, &prefetcher->mentions);
     if (!is_plain_barrier(pipeline->use.items[0]))
         return "no plain barrier follows the stores";
-    if (pipeline->loop->under_binding || kg_tensor_contains(kernel, &kernel->control, is_irregular))
+    if (stores_twice(pipeline))
+        return "a trip stores to it twice";
+    if (pipeline->loop->under_binding || has_views(kernel) ||
+        kg_tensor_contains(kernel, &kernel->control, is_irregular))
         return "LDS is reached in a way that the pass cannot follow";
     KG_FOR_EACH (const KgExpr, name, &commit->all) {
         KgKind kind = kg_has(kernel, *name, KG_HAS_DIMENSION) ? kind_of(kernel, *name) : 0;

@@ -33,7 +33,7 @@ static void choose_runs(const KgPassRun *run, const Tile *tile, uint32_t runs[2]
 
 // As many work-items as divide the blocks evenly, and of those as many as can be along a row.
 static void choose_items(const uint32_t blocks[2], uint32_t size, uint32_t items[2]) {
-    items[0] = items[1] = 0;
+    items[0] = items[1] = 1;
     for (uint32_t along = (uint32_t)kg_min(blocks[1], size); along; along--) {
         uint32_t down = blocks[1] % along ? 0 : largest_divisor(blocks[0], size / along);
         if (down * along > items[0] * items[1]) {
