@@ -15,3 +15,8 @@ check_PROGRAMS += test/support/suite
 UNIT_TESTS += test/support/suite
 test_support_suite_SOURCES = test/support/support_test.c
 test_support_suite_LDADD = $(TEST_LIBS)
+
+check_PROGRAMS += test/support/diff-suite
+UNIT_TESTS += test/support/diff-suite
+test_support_diff_suite_SOURCES = test/support/diff_test.c
+test_support_diff_suite_LDADD = $(TEST_LIBS)
