@@ -17,6 +17,7 @@ enum {
     LEAST_SECONDS = 5,
     SECONDS_GROWTH = 5,
     QUICK_STEP_LIMIT = 1 << 14,
+    LARGE_LINES = 64,
 };
 
 typedef struct Settings {
@@ -244,6 +245,21 @@ static void print_how_to_show(const Reduction *reduction) {
     kg_text_flush(tool->messages);
 }
 
+// Edge values make a test several times slower. A large file goes as far as it can without them.
+static const char *shrink(Reduction *reduction, const char *text) {
+    KgTester *tester = &reduction->tester;
+    KgContext *context = reduction->tool->context;
+    if (!tester->script.count && reduction->lines >= LARGE_LINES) {
+        KgOutcome outcome;
+        tester->check.ordinary_only = true;
+        if (kg_tester_run(tester, text, NULL, &outcome) && is_wanted(reduction, &outcome))
+            text = kg_reduce(context, text, ask, reduction);
+        tester->check.ordinary_only = false;
+    }
+    bool stopped = kg_tester_interruption() || context->error_count;
+    return stopped ? text : kg_reduce(context, text, ask, reduction);
+}
+
 static void reduce(Reduction *reduction, const char *text) {
     KgTool *tool = reduction->tool;
     KgOutput *output = kg_open_output(tool, reduction->settings->output);
@@ -253,7 +269,7 @@ static void reduce(Reduction *reduction, const char *text) {
     reduction->on_terminal = isatty(STDERR_FILENO);
     reduction->lines = count_lines(text);
     kg_flush_messages(tool);
-    const char *best = kg_reduce(tool->context, text, ask, reduction);
+    const char *best = shrink(reduction, text);
     show_progress(reduction, NULL);
     if (!write_result(tool, output, best))
         return;

@@ -179,7 +179,7 @@ static bool start(Checker *checker) {
         return false;
     KgTrialOptions options = {wave_sizes(checker),
                               check->step_limit ? check->step_limit : KG_DEFAULT_STEP_LIMIT,
-                              checker->kernel->location};
+                              checker->kernel->location, check->ordinary_only};
     checker->trials = kg_make_trials(checker->arena, copy->kernels.items[0], options);
     checker->tolerance =
         check->tolerance ? *check->tolerance : kg_default_tolerance(checker->kernel);

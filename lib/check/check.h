@@ -20,6 +20,7 @@ typedef struct KgCheck {
     KgWatch *watch;
     const KgTolerance *tolerance;
     uint64_t step_limit; // or 0; makes the check give up early on endless loops
+    bool ordinary_only;  // leaves out the runs on edge values
     // Adds a last stage, after the pipeline's: the chip's back end at `level`, and its simulator.
     bool simulate;
     unsigned level;

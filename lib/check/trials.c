@@ -112,7 +112,8 @@ static bool add_trials(Maker *maker, const KgArguments *scalars, uint64_t most_s
     if (!add_ordinary_trial(maker, scalars, most_steps))
         return false;
     KgTrial ordinary = KG_LAST(&maker->trials);
-    for (uint64_t round = 0, rounds = count_edge_rounds(ordinary.inputs); round < rounds; round++) {
+    uint64_t rounds = maker->options.ordinary_only ? 0 : count_edge_rounds(ordinary.inputs);
+    for (uint64_t round = 0; round < rounds; round++) {
         KgArguments *arguments = kg_arguments_copy(maker->arena, scalars);
         if (round)
             kg_draw_edge_scalars(&maker->drawer, arguments);
@@ -142,6 +143,7 @@ static void add_drawn_trials(Maker *maker) {
     uint64_t most_steps = maker->options.step_limit;
     for (uint32_t draw = 0; draw < draws && useful < WANTED_DRAWS; draw++) {
         KgArguments *scalars = kg_arguments_create(maker->arena, maker->kernel);
+        maker->drawer.random = (KgRandom){draw}; // the same with edge values and without
         kg_draw_scalars(&maker->drawer, scalars, draw % 3 == 2);
         useful += add_trials(maker, scalars, most_steps);
         if (maker->problem) // perhaps an endless loop, which must not be waited for each time

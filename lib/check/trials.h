@@ -17,6 +17,7 @@ typedef struct KgTrialOptions {
     unsigned wave_sizes; // to try if the kernel has none; each is its own bit
     uint64_t step_limit;
     KgLocation location; // of the warnings
+    bool ordinary_only;
 } KgTrialOptions;
 
 // Runs each sample, or drawn arguments if there is none, on ordinary and on edge values. Runs that
