@@ -12,6 +12,7 @@ typedef struct KgMachinePass {
 
 struct KgBackEnd {
     bool wide_integers;  // it shifts and compares 64-bit integers itself
+    bool workitem_ids;   // it takes KG_M_WORKITEM_ID
     bool block_messages; // it takes KG_M_BLOCK_LOAD and KG_M_BLOCK_STORE
 
     // Whether one lane can move this many dwords, 2 to 8, at once; `flags` are KgAccessFlag.

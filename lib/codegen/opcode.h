@@ -27,7 +27,7 @@ typedef enum KgOpcode {
     // What the wave starts with. They may stand anywhere, and more than once.
     KG_M_ARGUMENT,     // the dword `immediate` bytes into the argument block
     KG_M_WORKGROUP_ID, // on axis `immediate`
-    KG_M_WORKITEM_ID,  // on axis `immediate`
+    KG_M_WORKITEM_ID,  // on axis `immediate`; only if the back end has `workitem_ids`
     KG_M_WAVE_ID,      // in the workgroup
     KG_M_LANE_ID,
 

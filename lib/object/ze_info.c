@@ -48,10 +48,4 @@ void kg_describe_xe_kernel(KgText *out, const KgMachine *machine) {
         kg_text_put(out, "    payload_arguments:\n");
     for (uint32_t index = 0; index < machine->arguments.count; index++)
         describe_argument(out, &machine->arguments.items[index], index);
-    kg_text_format(out,
-                   "    per_thread_payload_arguments:\n"
-                   "      - arg_type: local_id\n"
-                   "        offset: 0\n"
-                   "        size: %u\n",
-                   3 * xe_local_ids_size(machine));
 }

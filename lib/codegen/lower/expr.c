@@ -1,7 +1,28 @@
 // Expressions, element by element.
+#include "codegen/back_end.h"
 #include "codegen/lower/lowering.h"
 
+// Waves are cut from the work-items in order, axis 0 fastest.
+static KgValue derive_workitem(Lowering *lowering, uint32_t axis) {
+    KgEmitter *emitter = &lowering->emitter;
+    const KgMachine *machine = lowering->machine;
+    const uint32_t *extents = machine->workgroup;
+    if (extents[axis] == 1)
+        return kg_dword(lowering->machine, 0);
+    KgValue first = kg_emit_with(emitter, KG_M_MULTIPLY, kg_lower_entry(lowering, KG_M_WAVE_ID, 0),
+                                 machine->wave);
+    KgScalar index = {
+        .low = kg_emit_binary(emitter, KG_M_ADD, first, kg_lower_entry(lowering, KG_M_LANE_ID, 0))};
+    uint32_t faster = (axis > 0 ? extents[0] : 1) * (axis > 1 ? extents[1] : 1);
+    index = kg_expand_with(emitter, KG_DIVIDE, KG_U32, index, faster);
+    if (faster * extents[axis] < kg_machine_workgroup_size(machine))
+        index = kg_expand_with(emitter, KG_REMAINDER, KG_U32, index, extents[axis]);
+    return index.low;
+}
+
 KgValue kg_lower_entry(Lowering *lowering, KgOpcode opcode, uint32_t immediate) {
+    if (opcode == KG_M_WORKITEM_ID && !lowering->machine->back_end->workitem_ids)
+        return derive_workitem(lowering, immediate);
     return kg_emit_value(&lowering->emitter,
                          (KgInstruction){.opcode = opcode, .immediate = immediate}, 0, 0, 0);
 }

@@ -21,6 +21,7 @@ static const KgMachinePass passes[] = {
 };
 
 const KgBackEnd kg_gfx_back_end = {.wide_integers = true,
+                                   .workitem_ids = true,
                                    .can_access = kg_gfx_can_access,
                                    .lane_budget = kg_gfx_lane_budget,
                                    .describe = describe,

@@ -13,8 +13,8 @@ static bool can_access(const KgMachine *machine, unsigned flags, unsigned dwords
 static uint32_t lane_budget(const KgMachine *machine, uint32_t peak) {
     enum { R0_HEADER_AND_SCALARS = 6, ADDRESSES_AND_COPIES = 16 };
     (void)peak;
-    uint32_t arguments =
-        (uint32_t)kg_min(xe_local_ids_offset(machine) / XE_REGISTER_BYTES, XE_MAX_PAYLOAD);
+    uint32_t arguments = (uint32_t)kg_min(
+        (machine->argument_size + XE_REGISTER_BYTES - 1) / XE_REGISTER_BYTES, XE_MAX_PAYLOAD);
     uint32_t registers = XE_SCRATCH - R0_HEADER_AND_SCALARS - arguments;
     return registers * XE_REGISTER_DWORDS / machine->wave - ADDRESSES_AND_COPIES;
 }

@@ -105,24 +105,6 @@ static void expand_fetch(Expander *expander) {
               kg_xe_operand(expander, expander->current->values[0], XE_UD, one_lane), address);
 }
 
-static void expand_local_id(Expander *expander) {
-    const KgMachine *machine = expander->machine;
-    KgValue result = expander->current->values[0];
-    uint32_t size = xe_local_ids_size(machine);
-    XeOperand address = point_at_indirect_data(
-        expander, XE_SCRATCH, xe_local_ids_offset(machine) + expander->current->immediate * size);
-    if (xe_thread_count(machine) > 1) {
-        XeOperand thread = region(XE_SCRATCH, 4, XE_UD, 0);
-        emit_move(expander, one_lane, thread, region(0, 4 * XE_THREAD, XE_UB, 0));
-        kg_xe_emit(expander, XE_MAD, one_lane, address, address, thread)->operands[3] =
-            immediate(XE_UW, 3 * size);
-    }
-    load_indirect_data(expander, XE_SCRATCH, address, size);
-    FOR_EACH_RUN(expander, lanes, kg_value(machine, result)->file == XE_SCALARS, XE_MAX_LANES)
-    emit_move(expander, lanes, kg_xe_operand(expander, result, XE_UD, lanes),
-              region(XE_SCRATCH, 2 * lanes.first, XE_UW, lanes.count > 1));
-}
-
 // The offsets add up to less than 2^32, so there is a carry just where the sum is below the base.
 static void expand_address(Expander *expander) {
     const KgMachine *machine = expander->machine;
@@ -229,9 +211,6 @@ void kg_xe_expand_memory(Expander *expander) {
     switch (current->opcode) {
     case XE_FETCH:
         expand_fetch(expander);
-        break;
-    case XE_LOCAL_ID:
-        expand_local_id(expander);
         break;
     case XE_ADDRESS:
         expand_address(expander);

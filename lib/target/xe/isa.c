@@ -41,7 +41,6 @@ const XeOpcodeInfo kg_xe_opcodes[XE_OPCODE_END] = {
     [XE_NOTHING] = {"nothing", XE_FORM_MARK, 0, 0},
     [XE_PAYLOAD] = {"payload", XE_FORM_PSEUDO, 0, PURE},
     [XE_FETCH] = {"fetch", XE_FORM_PSEUDO, 0, PURE},
-    [XE_LOCAL_ID] = {"local_id", XE_FORM_PSEUDO, 0, PURE},
     [XE_LANE_ID] = {"lane_numbers", XE_FORM_PSEUDO, 0, PURE},
     [XE_LIVE_LANES] = {"live_lanes", XE_FORM_PSEUDO, 0, PURE},
     [XE_PRODUCT] = {"product", XE_FORM_PSEUDO, 2, COMMUTES},

@@ -56,9 +56,8 @@ typedef enum XeOpcode {
     XE_NOTHING, // only waits for what it `awaits`
 
     // Pseudo-instructions.
-    XE_PAYLOAD,  // names a register that the prologue filled
-    XE_FETCH,    // the dword `immediate` bytes into the indirect data
-    XE_LOCAL_ID, // on axis `immediate`
+    XE_PAYLOAD, // names a register that the prologue filled
+    XE_FETCH,   // the dword `immediate` bytes into the indirect data
     XE_LANE_ID,
     XE_LIVE_LANES, // the bool that holds in the lanes that were launched, and in no others
     XE_PRODUCT,    // of two dwords; the high half if `variant`

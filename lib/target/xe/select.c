@@ -87,8 +87,6 @@ static KgValue select_thread_value(Selector *selector) {
         return argument(selector);
     case KG_M_WORKGROUP_ID:
         return entry_value(selector, XE_PAYLOAD, groups[selector->current->immediate]);
-    case KG_M_WORKITEM_ID:
-        return nullary(selector, XE_LOCAL_ID);
     case KG_M_WAVE_ID:
         return unary(selector, XE_MOV, XE_UD,
                      as(XE_UB, entry_value(selector, XE_PAYLOAD, XE_THREAD)));

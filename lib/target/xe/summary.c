@@ -67,8 +67,6 @@ static void print_payload(KgText *out, const KgMachine *machine) {
     KG_FOR_EACH (const KgMachineArgument, argument, &machine->arguments)
         kg_text_format(out, "//     %4u: %s, %u bytes%s\n", argument->offset, argument->name,
                        argument->size, argument->is_pointer ? ", an address" : "");
-    kg_text_format(out, "//     %4u: each thread's local ids x, y and z, %u bytes an axis\n",
-                   xe_local_ids_offset(machine), xe_local_ids_size(machine));
 }
 
 void kg_xe_print_summary(KgText *out, const KgMachine *machine) {

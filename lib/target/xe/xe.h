@@ -67,15 +67,6 @@ static inline unsigned xe_address_count(const KgMachine *machine, unsigned flags
     return flags & XE_IS_BLOCK ? xe_bank_count(machine) : 1;
 }
 
-// The indirect data: where the local ids begin, and the bytes of one axis of one thread's.
-static inline uint32_t xe_local_ids_offset(const KgMachine *machine) {
-    return (uint32_t)kg_round_up(machine->argument_size, XE_REGISTER_BYTES);
-}
-
-static inline uint32_t xe_local_ids_size(const KgMachine *machine) {
-    return (uint32_t)kg_round_up(2 * machine->wave, XE_REGISTER_BYTES);
-}
-
 // The most units of each file that live at once; every value must have its file.
 typedef struct XePressure {
     uint32_t units[2];
