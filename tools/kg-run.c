@@ -1,32 +1,16 @@
 // kg-run: run a kernel on the interpreter, or its assembly on a simulator.
 #include "tools/kg-run.h"
-#include "tools/tuning.h"
 
 #include <inttypes.h>
-#include <math.h>
 
-#include "ir/literal.h"
 #include "run/chip_run.h"
+#include "tools/checking.h"
+#include "tools/tuning.h"
 
 static bool take_level(KgTool *tool, const KgOption *option, const char *value) {
     (void)tool;
     (void)value;
     ((KgRunSettings *)option->data)->level = (unsigned)(option->name[1] - '0');
-    return true;
-}
-
-static bool take_tolerance(KgTool *tool, const KgOption *option, const char *value) {
-    KgRunSettings *settings = option->data;
-    uint64_t bits;
-    if (kg_read_literal(tool->arena, value, KG_F64, &bits) || !isfinite(kg_f64_value(bits)) ||
-        kg_f64_value(bits) < 0) {
-        kg_error(tool->context, 0, "--%s takes a number that is not negative, not '%s'",
-                 option->name, value);
-        return false;
-    }
-    *(*option->name == 'r' ? &settings->tolerance.relative : &settings->tolerance.absolute) =
-        kg_f64_value(bits);
-    settings->has_tolerance = true;
     return true;
 }
 
@@ -54,8 +38,6 @@ static void add_options(KgTool *tool, KgRunSettings *to) {
         {"O2", NULL, "compile as kg-llc -O2 does (the default)", .handle = take_level, .data = to},
         {"asm", "FILE", "run this assembly instead", .text = &to->assembly},
         {"compare", NULL, "check the result against the interpreter's", .flag = &to->compare},
-        {"rtol", "X", "allow this relative error", .handle = take_tolerance, .data = to},
-        {"atol", "X", "allow this absolute error", .handle = take_tolerance, .data = to},
         {"print-launch", NULL, "run nothing; print the grid and the argument block as JSON",
          .flag = &to->print_launch},
     };
@@ -69,6 +51,7 @@ static void add_options(KgTool *tool, KgRunSettings *to) {
     };
     kg_add_options(tool, "Options", general, KG_COUNT_OF(general));
     kg_add_options(tool, "Simulation", simulation, KG_COUNT_OF(simulation));
+    kg_add_tolerance_options(tool, "Simulation", &to->tolerance);
     kg_add_tuning_options(tool, &to->tuning);
     kg_add_options(tool, "Another compiler's kernel, with --asm and --kernel", foreign,
                    KG_COUNT_OF(foreign));
@@ -165,7 +148,7 @@ static const KgLaunch *fill_buffers(const Job *job, KgKernel *kernel, uint32_t w
 static KgStatus simulate_and_compare(const Job *job, KgKernel *kernel, uint32_t wave) {
     KgArguments *expected = kg_arguments_copy(job->tool->arena, job->arguments);
     KgTolerance tolerance =
-        job->settings->has_tolerance ? job->settings->tolerance : kg_default_tolerance(kernel);
+        job->settings->tolerance ? *job->settings->tolerance : kg_default_tolerance(kernel);
     KgRunOptions options = {.wave = wave, .step_limit = job->settings->step_limit};
     KgStatus status = kg_interpret(kernel, expected, options);
     if (status == KG_OK)

@@ -14,8 +14,8 @@ typedef struct KgRunSettings {
     const char *chip, *assembly;
     unsigned level;
     KgStrings tuning;
-    bool compare, print_launch, has_tolerance;
-    KgTolerance tolerance;
+    bool compare, print_launch;
+    KgTolerance *tolerance; // NULL unless given
 
     const char *signature, *grid, *workgroup, *metadata;
     uint64_t lds_size;
