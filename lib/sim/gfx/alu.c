@@ -126,7 +126,7 @@ static void compute_half(const Machine *machine, unsigned half, Results *results
                                         &in[opcode->flags & REVERSED ? 1 : 0]);
     unsigned shift = half * instruction->results[0].width;
     uint64_t bits[SOURCE_COUNT] = {0}, unknown[SOURCE_COUNT] = {0};
-    FOR_EACH_LANE(lane, results->lanes) {
+    FOR_EACH_LANE (lane, results->lanes) {
         for (unsigned i = 0; i < count; i++) {
             bits[i] = in[i].bits[lane];
             unknown[i] = in[i].unknown[lane];

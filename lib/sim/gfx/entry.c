@@ -143,7 +143,7 @@ static void load_workitem_ids(const Machine *machine, Wave *wave) {
     uint32_t unknown = 0;
     for (unsigned axis = setting(machine->program, WORKITEM_ID) + 1; axis < 3; axis++)
         unknown |= size[axis] > 1 ? 0x3ffU << 10 * axis : 0;
-    FOR_EACH_LANE(lane, active_lanes(wave)) {
+    FOR_EACH_LANE (lane, active_lanes(wave)) {
         uint32_t item = wave->index * LANES + (uint32_t)lane, row = item / size[0];
         wave->vectors[0].bits[lane] = item % size[0] | row % size[1] << 10 | row / size[1] << 20;
         wave->vectors[0].unknown[lane] = unknown;

@@ -54,7 +54,7 @@ static unsigned extra_cycles(const Machine *machine, const uint32_t *addresses, 
     enum { MAX_BANKS = 64 };
     uint32_t dwords[MAX_BANKS][LANES];
     unsigned counts[MAX_BANKS] = {0}, most = 1;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_EACH_LANE (lane, lanes) {
         uint32_t last = (addresses[lane] + machine->instruction->opcode->detail - 1) / 4;
         for (uint32_t dword = addresses[lane] / 4; dword <= last; dword++) {
             unsigned bank = dword % machine->session->chip->lds_banks, i = 0;
@@ -73,7 +73,7 @@ static void access_half(Machine *machine, const Lanes *bases, unsigned half) {
     uint64_t active = active_lanes(machine->wave);
     uint32_t addresses[LANES], alignment = opcode->detail == 12 ? 16 : opcode->detail;
     bool misaligned = false;
-    FOR_EACH_LANE(lane, active) {
+    FOR_EACH_LANE (lane, active) {
         addresses[lane] =
             (uint32_t)bases->bits[lane] + (uint32_t)machine->instruction->offsets[half];
         misaligned |= addresses[lane] % alignment != 0;
@@ -96,7 +96,7 @@ static void gather_lanes(Machine *machine, const Lanes *addresses) {
     uint64_t active = active_lanes(machine->wave);
     Lanes data, result = {0};
     kg_gfx_sim_read_lanes(machine, &instruction->sources[DATA], &data);
-    FOR_EACH_LANE(lane, active) {
+    FOR_EACH_LANE (lane, active) {
         uint64_t from = (addresses->bits[lane] + (uint64_t)instruction->offsets[0]) / 4 % LANES;
         if (active >> from & 1) {
             result.bits[lane] = data.bits[from];

@@ -148,7 +148,7 @@ void kg_gfx_sim_execute_vector_memory(Machine *machine) {
     uint64_t base = scalar_source(machine, BASE);
     uint64_t scalar_offset = scalar_source(machine, SCALAR_OFFSET);
     Resource resource = opcode->format == MUBUF ? read_resource(machine) : (Resource){0};
-    FOR_EACH_LANE(lane, active_lanes(machine->wave)) {
+    FOR_EACH_LANE (lane, active_lanes(machine->wave)) {
         uint64_t offset = addresses.bits[lane] + (uint64_t)instruction->offsets[0];
         Payload payload = {0};
         if (opcode->operation == STORE)

@@ -6,8 +6,8 @@ static uint32_t unknown_bits(const Machine *machine, unsigned number) {
         return machine->wave->unknown_scalars[number];
     const VectorRegister *vector = vector_register(machine, number);
     uint32_t unknown = 0;
-    FOR_EACH_LANE(lane, active_lanes(machine->wave))
-    unknown |= vector->unknown[lane];
+    FOR_EACH_LANE (lane, active_lanes(machine->wave))
+        unknown |= vector->unknown[lane];
     return unknown;
 }
 
@@ -85,13 +85,13 @@ void kg_gfx_sim_read_lanes(const Machine *machine, const Operand *operand, Lanes
 void kg_gfx_sim_write_lanes(Machine *machine, const Operand *operand, const Lanes *lanes,
                             uint64_t mask) {
     uint64_t unknown = 0;
-    FOR_EACH_LANE(lane, mask)
-    unknown |= lanes->unknown[lane];
+    FOR_EACH_LANE (lane, mask)
+        unknown |= lanes->unknown[lane];
     if (unknown)
         kg_gfx_sim_blame(machine, operand);
     for (unsigned i = 0; i < operand->count && i < 2; i++) {
         VectorRegister *vector = vector_register(machine, operand->first + i);
-        FOR_EACH_LANE(lane, mask) {
+        FOR_EACH_LANE (lane, mask) {
             vector->bits[lane] = (uint32_t)(lanes->bits[lane] >> 32 * i);
             vector->unknown[lane] = (uint32_t)(lanes->unknown[lane] >> 32 * i);
         }

@@ -50,7 +50,7 @@ static void fetch_extensions(Execution *execution, uint32_t lane, LaneInput *inp
 static uint32_t undefined_result(const Execution *execution, uint32_t lane, const LaneInput *input,
                                  const LaneOutput *output, KgLocation *origin) {
     uint32_t undefined[4] = {0}, any = 0;
-    FOR_EACH_LANE(i, execution->source_set) {
+    FOR_EACH_LANE (i, execution->source_set) {
         undefined[i] = execution->sources[i].undefined[lane];
         if (undefined[i] && (!any || output->chosen == (int)i))
             *origin = origin_at(execution->machine, execution->sources[i].offsets[lane]);
@@ -87,7 +87,7 @@ static void write_result(Execution *execution, uint32_t lane, const LaneOutput *
 
 static void run_lane(Execution *execution, uint32_t lane, LaneInput *input) {
     const Instruction *instruction = execution->instruction;
-    FOR_EACH_LANE(i, execution->source_set) {
+    FOR_EACH_LANE (i, execution->source_set) {
         input->bits[i] = execution->sources[i].bits[lane];
     }
     if (has_trait(instruction, READS_ACCUMULATOR))
@@ -136,7 +136,7 @@ bool kg_xe_sim_run_arithmetic(const Machine *machine) {
     if (instruction->opcode != OP_SEL)
         enabled &= execution.predicate.bits | execution.predicate.undefined;
     LaneInput input = {instruction, .modes = load_bits(machine->thread->bytes + FILE_CONTROL, 4)};
-    FOR_EACH_LANE(lane, enabled) {
+    FOR_EACH_LANE (lane, enabled) {
         run_lane(&execution, lane, &input);
     }
     if (sets_flag(instruction))

@@ -4,7 +4,7 @@
 #include "sim/xe/machine.h"
 
 void kg_xe_sim_rejoin(Thread *thread) {
-    FOR_EACH_LANE(lane, thread->parked) {
+    FOR_EACH_LANE (lane, thread->parked) {
         if (thread->resume_at[lane] == thread->next) {
             thread->parked &= ~(1U << lane);
             thread->active |= 1U << lane;
@@ -16,7 +16,7 @@ static void park(const Machine *machine, uint32_t lanes, uint32_t place) {
     Thread *thread = machine->thread;
     thread->active &= ~lanes;
     thread->parked |= lanes;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_EACH_LANE (lane, lanes) {
         thread->resume_at[lane] = place;
         thread->parked_by[lane] = machine->instruction->location;
     }

@@ -72,7 +72,7 @@ static void multiply_row(const Product *product, uint32_t row, const Thread *own
     for (uint32_t stage = 0; stage < DEPTH; stage++)
         row_origin = spoil(product, owner, start + 4 * stage, row_origin);
 
-    FOR_EACH_LANE(column, enabled_lanes(product->machine)) {
+    FOR_EACH_LANE (column, enabled_lanes(product->machine)) {
         uint32_t offset = 4 * (row * dpas->lanes + column), addend = 0;
         KgLocation origin = row_origin ? row_origin : product->column_origins[column];
         if (dpas->sources[0].file != FILE_NULL) {

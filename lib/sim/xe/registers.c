@@ -9,7 +9,7 @@ static bool locate_indirect(const Machine *machine, const Operand *operand, Lane
         enabled &= kg_xe_sim_predicate(machine).bits;
     for (uint32_t lane = 0; lane < machine->instruction->lanes; lane++)
         lanes->offsets[lane] = FILE_GENERAL;
-    FOR_EACH_LANE(lane, enabled) {
+    FOR_EACH_LANE (lane, enabled) {
         uint32_t address = operand->value;
         if (operand->address_per_row)
             address += 2 * (lane >> operand->width_log2);

@@ -252,7 +252,7 @@ static bool run_access(Access *access) {
 // The cycles that a gather loses to different dwords of one bank, for each element of its vector.
 static uint32_t bank_conflicts(const Chip *chip, const uint64_t *addresses, uint32_t lanes) {
     uint32_t demand[MAX_BANKS] = {0}, worst = 1;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_EACH_LANE (lane, lanes) {
         bool repeated = false;
         for (uint32_t other = 0; other < lane; other++)
             repeated |= lanes >> other & 1 && addresses[other] / 4 == addresses[lane] / 4;
@@ -271,7 +271,7 @@ static bool run_accesses(Machine *machine, const Message *message, uint32_t lane
         return false;
     }
     uint64_t addresses[MAX_LANES] = {0};
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_EACH_LANE (lane, lanes) {
         uint32_t offset =
             send->sources[0].value + message->address_skip + lane * message->address_size;
         if (!read_defined(machine, offset, message->address_size, &addresses[lane], "an address"))
@@ -286,7 +286,7 @@ static bool run_accesses(Machine *machine, const Message *message, uint32_t lane
     access.machine = machine;
     access.message = message;
     access.size = (uint32_t)message->vector * message->memory_size;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_EACH_LANE (lane, lanes) {
         access.lane = lane;
         access.address = addresses[lane];
         if (!run_access(&access))

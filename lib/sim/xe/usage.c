@@ -13,12 +13,12 @@ static void add_span(Footprint *footprint, uint32_t start, uint32_t size, uint64
 static void add_lanes(Footprint *footprint, const uint32_t *offsets, uint32_t lanes,
                       uint32_t size) {
     uint32_t start = UINT32_MAX, end = 0;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_EACH_LANE (lane, lanes) {
         start = (uint32_t)kg_min(start, offsets[lane]);
         end = (uint32_t)kg_max(end, offsets[lane] + size);
     }
     uint64_t mask = 0;
-    FOR_EACH_LANE(lane, lanes) {
+    FOR_EACH_LANE (lane, lanes) {
         mask |= end - start > 64 ? UINT64_MAX : kg_low_mask(size) << (offsets[lane] - start);
     }
     add_span(footprint, start, lanes ? end - start : 0, mask);

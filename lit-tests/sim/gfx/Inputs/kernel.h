@@ -14,9 +14,15 @@ typedef unsigned long ulong;
 #define INLINE static inline __attribute__((always_inline))
 
 // Which NaN an operation gives is the hardware's choice.
-INLINE uint bits16(half x) { return x != x ? 0x7e00 : AS(ushort, x); }
-INLINE uint bits32(float x) { return x != x ? 0x7fc00000 : AS(uint, x); }
-INLINE ulong bits64(double x) { return x != x ? 0x7ff8000000000000 : AS(ulong, x); }
+INLINE uint bits16(half x) {
+    return x != x ? 0x7e00 : AS(ushort, x);
+}
+INLINE uint bits32(float x) {
+    return x != x ? 0x7fc00000 : AS(uint, x);
+}
+INLINE ulong bits64(double x) {
+    return x != x ? 0x7ff8000000000000 : AS(ulong, x);
+}
 
 #ifdef __AMDGCN__
 #define SHAPE(...)
@@ -48,7 +54,7 @@ INLINE void sync_lds(void) {
     }
 #else
 #define EACH_ITEM(In, ins, Out, outs)                                                              \
-    SHAPE(13, 1, 160, 1, ITEMS, ITEMS * ins * sizeof(In) / 4, ITEMS * outs * sizeof(Out) / 4)      \
+    SHAPE(13, 1, 160, 1, ITEMS, ITEMS *ins * sizeof(In) / 4, ITEMS * outs * sizeof(Out) / 4)       \
     void reference(global const In *in, global Out *out, uint n) {                                 \
         for (uint i = 0; i < n; i++)                                                               \
             item(in + i * ins, out + i * outs, n);                                                 \
