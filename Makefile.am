@@ -74,7 +74,7 @@ dist-hook:
 	find $(distdir)/lit-tests $(REMOVE_LIT_OUTPUT)
 	rm -f $(distdir)/lit-tests/lit.site.cfg.py
 
-lint: $(BUILT_SOURCES)
+lint: all
 	cd $(srcdir) && .ci/lint $(abs_builddir)
 
 .PHONY: check-lit lint

@@ -31,7 +31,7 @@ def processor_time(command: Command) -> float:
         _, child.returncode, usage = os.wait4(child.pid, 0)
     if child.returncode:
         sys.exit(f"bench: {' '.join(command)} failed")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def median_times(commands: list[Command], runs: int) -> list[float]:
@@ -137,8 +137,10 @@ def large_files(tools: argparse.Namespace) -> None:
 
 def simulations(tools: argparse.Namespace) -> None:
     sizes = [word for axis in "MNK" for word in ("--arg", f"{axis}=256")]
-    commands = {f"{kernel}.kg, {name}": [f"{tools.bin}/kg-run", str(EXAMPLES / f"{kernel}.kg"), *sizes, *flags]
-                for kernel, target in GEMMS[:2] for name, flags in (("interpreter", []), (target, [f"-mcpu={target}"]))}
+    commands: dict[str, Command] = {}
+    for kernel, target in GEMMS[:2]:
+        run = [f"{tools.bin}/kg-run", str(EXAMPLES / f"{kernel}.kg"), *sizes]
+        commands |= {f"{kernel}.kg, interpreter": run, f"{kernel}.kg, {target}": [*run, f"-mcpu={target}"]}
     print_table("Running a 256 x 256 x 256 GEMM", [["", "s"]] + [
         [name, f"{time:.2f}"] for name, time in zip(commands, median_times(list(commands.values()), 3))])
 

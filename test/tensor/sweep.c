@@ -97,6 +97,7 @@ static const char *run_stage(const Trial *trial, KgStage *stage, const char *tex
 static bool interpret_some(Trial *trial) {
     KgPipeline stages = trial->pipeline;
     stages.count = stages.capacity = from_one_to(trial, stages.count);
+    stages.items = kg_copy(trial->context->arena, stages.items, stages.count * sizeof(KgStage));
     if (from_one_to(trial, 2) == 1)
         kg_pipeline_add(trial->context, &stages, "deallocate", NULL);
     const char *text = trial->text, *name = NULL;

@@ -58,7 +58,7 @@ static KgExpr divide_unsigned(Division division, uint64_t divisor) {
                                    kg_build_with(algebra, KG_GREATER_EQUAL, x, divisor));
     uint64_t mask = kg_type_mask(division.type);
     Reciprocal low = find_reciprocal(divisor, division.range, 0);
-    if (low.multiplier <= mask / limit)
+    if (low.multiplier <= mask / kg_max(limit, 1))
         return shift_right(
             algebra, kg_build_with(algebra, KG_MULTIPLY, x, (uint64_t)low.multiplier), low.shift);
     Reciprocal high = find_reciprocal(divisor, division.range, division.width);
@@ -66,7 +66,7 @@ static KgExpr divide_unsigned(Division division, uint64_t divisor) {
     if (high.multiplier > mask && twos) {
         division.x = shift_right(algebra, x, twos);
         division.range = kg_range_facts(0, limit >> twos);
-        return divide_unsigned(division, divisor >> twos);
+        return divide_unsigned(division, divisor >> twos % 64);
     }
     KgExpr top = kg_build_with(algebra, KG_MUL_HI, x, (uint64_t)high.multiplier);
     if (high.multiplier <= mask)
