@@ -62,11 +62,11 @@ static KgExpr divide_unsigned(Division division, uint64_t divisor) {
         return shift_right(
             algebra, kg_build_with(algebra, KG_MULTIPLY, x, (uint64_t)low.multiplier), low.shift);
     Reciprocal high = find_reciprocal(divisor, division.range, division.width);
-    unsigned twos = kg_trailing_zeros(divisor), shift = high.shift - division.width;
+    unsigned twos = (unsigned)__builtin_ctzll(divisor), shift = high.shift - division.width;
     if (high.multiplier > mask && twos) {
         division.x = shift_right(algebra, x, twos);
         division.range = kg_range_facts(0, limit >> twos);
-        return divide_unsigned(division, divisor >> twos % 64);
+        return divide_unsigned(division, divisor >> twos);
     }
     KgExpr top = kg_build_with(algebra, KG_MUL_HI, x, (uint64_t)high.multiplier);
     if (high.multiplier <= mask)
