@@ -3,6 +3,7 @@
 
 static const char *prepare(kg_a_b_launch *launch, uintptr_t address, int32_t count) {
     const char *refusal =
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a device address is a number on the host
         kg_a_b_prepare(launch, (const void *)address, count, -7, 0x3e00, -12345678901);
     return refusal ? refusal : "accepted";
 }
