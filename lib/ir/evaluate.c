@@ -205,11 +205,32 @@ uint64_t kg_apply_term(const KgKernel *kernel, KgTerm term, const uint64_t opera
     return kg_apply(term.op, term.type, kg_type_of(kernel, term.operands[0]), operands);
 }
 
+// The bounds of parts are evaluated over and over, and are so small that a walk costs more than
+// they do. `budget` counts the terms left, and so bounds the recursion too.
+static bool evaluate_small(const KgKernel *kernel, KgExpr expr, KgLeafValue *leaf, void *data,
+                           uint64_t *bits, int *budget) {
+    KgTerm term = kg_term(kernel, expr);
+    uint64_t operands[3] = {0};
+    if (--*budget < 0)
+        return false;
+    if (term.op <= KG_PART)
+        return kg_is_constant(kernel, expr, bits) || (leaf && leaf(data, expr, bits));
+    for (unsigned i = 0; i < kg_operators[term.op].arity; i++)
+        if (!evaluate_small(kernel, term.operands[i], leaf, data, &operands[i], budget))
+            return false;
+    *bits = kg_apply_term(kernel, term, operands);
+    return true;
+}
+
 bool kg_evaluate(KgKernel *kernel, KgExpr expr, KgLeafValue *leaf, void *data, uint64_t *bits) {
     if (kg_is_constant(kernel, expr, bits))
         return true;
     if (!leaf && kg_has(kernel, expr, KG_HAS_NAME))
         return false;
+    int budget = 16;
+    bool known = expr && evaluate_small(kernel, expr, leaf, data, bits, &budget);
+    if (known || (expr && budget >= 0))
+        return known;
     KG_EXTEND(kernel->arena, &kernel->evaluated, (size_t)expr + 1);
     uint64_t *values = kernel->evaluated.items;
     const KgIds *order = kg_walk_afresh(&kernel->evaluation, expr);

@@ -42,6 +42,7 @@ typedef struct Lowering {
     uint32_t marks;
 
     KgWalk walk;
+    KgMap part_starts;
     Scalars values;   // by expression
     Scalars elements; // of the statement's operand or result
     KgIds dwords;

@@ -93,8 +93,14 @@ KgScalar kg_lower_read(Lowering *lowering, KgExpr name, uint32_t element, bool s
     const KgSymbol *symbol = kg_symbol(lowering->kernel, name);
     uint32_t count, first = kg_lower_variables(lowering, name, &count),
                     bytes = kg_type_bytes(symbol->type);
-    uint32_t begin = first_element(lowering, name, &count);
-    uint32_t slot = slot_of(lowering, name, begin + (count > 1 ? element : 0), slots);
+    uint32_t begin = 0; // elements are read from the first on, so a part's start is found once
+    if (name != symbol->expr && !element)
+        kg_map_put(lowering->arena, &lowering->part_starts, name,
+                   first_element(lowering, name, &count));
+    if (name != symbol->expr)
+        begin = kg_map_get(&lowering->part_starts, name);
+    bool several = kg_has(lowering->kernel, name, KG_HAS_ELEMENTS);
+    uint32_t slot = slot_of(lowering, name, begin + (several ? element : 0), slots);
     if (bytes == 8)
         return (KgScalar){value_of(lowering, first + 2 * slot),
                           value_of(lowering, first + 2 * slot + 1)};
