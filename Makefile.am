@@ -35,6 +35,7 @@ include lib/analysis/local.mk
 include lib/analysis/verify/local.mk
 include lib/passes/local.mk
 include lib/passes/tensor/local.mk
+include lib/passes/tensor/lower/local.mk
 include lib/launch/local.mk
 include lib/interp/local.mk
 include lib/codegen/local.mk

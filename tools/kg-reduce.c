@@ -109,7 +109,7 @@ static bool set_up_tester(Reduction *reduction) {
     tester->check = (KgCheck){&reduction->pipeline,
                               settings->chip ? kg_find_chip(tool->context, settings->chip) : NULL,
                               .tolerance = settings->tolerance, .level = settings->level};
-    tester->check.simulate = kg_chip_has(tester->check.chip, KG_FEATURE_BACK_END);
+    tester->check.simulate = tester->check.chip;
     tester->seconds = tester->seconds ? tester->seconds : FIRST_SECONDS;
     return kg_apply_tuning(tool, &settings->tuning, &reduction->pipeline) &&
            !tool->context->error_count;

@@ -86,7 +86,7 @@ void kg_finish_report_from(KgPictures *pictures, KgModule *module, const KgChip 
         kg_print_module(&result, module);
         kg_report_add_text(need_report(pictures), "Output", kg_text_string(&result));
         result.size = 0;
-        if (kg_chip_has(chip, KG_FEATURE_BACK_END) && !kg_watch_stopped(tool->watch) &&
+        if (chip && !kg_watch_stopped(tool->watch) &&
             kg_prepare_module(module, chip, KG_MAX_LEVEL, tool->watch) &&
             !kg_watch_stopped(tool->watch))
             kg_compile_module(&result, module, chip, KG_MAX_LEVEL, tool->watch);

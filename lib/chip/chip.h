@@ -7,20 +7,31 @@
 typedef enum KgChipFamily { KG_FAMILY_GFX, KG_FAMILY_XE } KgChipFamily;
 
 typedef enum KgFeature {
-    KG_FEATURE_BACK_END = 1, // kg-llc and the simulator know it; passes know every chip
+    KG_FEATURE_WMMA = 1,
     KG_FEATURE_MFMA = 2,
     KG_FEATURE_DPAS = 4,
     KG_FEATURE_DPASW = 8,
     KG_FEATURE_F64 = 16,
     KG_FEATURE_FORWARDING_HAZARDS = 32, // some reads of a vector result need wait states first
+    KG_FEATURE_DIRECT_LDS = 64,         // a wave's dwords go from global memory to one run of LDS
+    KG_FEATURE_WIDE_DIRECT_LDS = 128,   // and so do 16 bytes of each lane
+    KG_FEATURE_ASYNC_LDS = 256,         // up to 16 bytes go to an LDS address of each lane's own
+    KG_FEATURE_TRANSPOSED_LDS = 512,
+    KG_FEATURE_TDM = 1024,
+    KG_FEATURE_BLOCK_2D = 2048,
 } KgFeature;
 
 typedef struct KgMatrixInstruction {
     const char *mnemonic;
-    const char *input; // the IR's name of the type
+    // The IR's name of the type; or KG_ANY_NARROW, for which A and B may each be f8e4m3, f8e5m2 or
+    // a type under a byte, laid out as mfma_split, with one scale for each lane.
+    const char *input;
     uint8_t m, n, k;
-    uint8_t passes; // of four clocks each
+    uint8_t passes;      // of four clocks each
+    const char *b_input; // if it differs
 } KgMatrixInstruction;
+
+#define KG_ANY_NARROW "f8f6f4"
 
 typedef struct KgChip {
     const char *name;
@@ -50,6 +61,7 @@ static inline bool kg_chip_has(const KgChip *chip, KgFeature feature) {
 // the workgroup. 0 if the chip has none that will do.
 uint32_t kg_chip_wave(const KgChip *chip, uint32_t declared, uint32_t workgroup_size);
 
+// For A and B of one `input`.
 const KgMatrixInstruction *kg_find_matrix_instruction(const KgChip *chip, const char *input,
                                                       unsigned m, unsigned n, unsigned k);
 

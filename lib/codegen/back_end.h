@@ -19,6 +19,10 @@ struct KgBackEnd {
     bool (*can_access)(const KgMachine *machine, unsigned flags, unsigned dwords,
                        unsigned alignment);
 
+    // Whether the chip has an optional instruction with the attributes and counts of `model`, and
+    // with these operands.
+    bool (*takes)(const KgMachine *machine, const KgInstruction *model, const KgValue *operands);
+
     // How many per-lane dwords may be live at the occupancy that `peak` of them already gives,
     // leaving room for what selection and allocation add.
     uint32_t (*lane_budget)(const KgMachine *machine, uint32_t peak);
@@ -31,5 +35,10 @@ struct KgBackEnd {
     // Writes the whole file, for any number of kernels.
     void (*print)(KgText *out, const KgChip *chip, KgMachine *const *machines, uint32_t count);
 };
+
+static inline bool kg_takes(const KgMachine *machine, const KgInstruction *model,
+                            const KgValue *operands) {
+    return machine->back_end->takes && machine->back_end->takes(machine, model, operands);
+}
 
 #endif

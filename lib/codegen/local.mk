@@ -22,6 +22,7 @@ libkgir_la_SOURCES += \
 libkgir_la_SOURCES += \
 	lib/codegen/lower/access.c \
 	lib/codegen/lower/address.c \
+	lib/codegen/lower/block_2d.c \
 	lib/codegen/lower/conditional.c \
 	lib/codegen/lower/expr.c \
 	lib/codegen/lower/loop.c \
@@ -29,7 +30,8 @@ libkgir_la_SOURCES += \
 	lib/codegen/lower/lowering.h \
 	lib/codegen/lower/matrix.c \
 	lib/codegen/lower/registers.c \
-	lib/codegen/lower/stores.c
+	lib/codegen/lower/stores.c \
+	lib/codegen/lower/transfer.c
 
 check_PROGRAMS += test/codegen/expand
 UNIT_TESTS += test/codegen/expand

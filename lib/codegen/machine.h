@@ -74,6 +74,7 @@ typedef struct KgMachine {
     KgMap constants;
 
     bool allocated;
+    uint32_t scratch_size;                // bytes of each work-item, once allocated
     uint32_t used[KG_MAX_REGISTER_FILES]; // units, once allocated
     // Set, in place of an error, by a pass that runs out of registers: which, and where.
     const char *shortage;

@@ -5,7 +5,8 @@
 // integer is its low dword, then its high one. An f16 is the low half of a dword, whose high half
 // is never read and may be left as it was.
 //
-// Any operand may be a constant, a condition or a predicate too.
+// Any operand may be a constant, a condition or a predicate too. What is called optional is made
+// only if the back end `takes` it.
 //
 // There is no lane mask. Every instruction runs in all the lanes that were launched, all branches
 // go one way for the whole wave, and a mask is an ordinary bool that selects values and predicates
@@ -71,11 +72,20 @@ typedef enum KgOpcode {
     KG_M_FLOAT_RECIPROCAL, // f32 only, of a normal number, within 1 ulp: a seed for division
     // To `type` from `variant`: I32 or U32 with F32 or F64, and F32 with F16 or F64, either way.
     // To an integer it truncates and saturates, and a NaN gives 0.
+    // Optional: F32 to or from a storage type or BF16. Such a value is the low bits of a dword,
+    // whose others are never read. From one, it is the `immediate`th element of the dword.
     KG_M_CONVERT,
+    KG_M_STOCHASTIC, // optional; (f32, random dword) to `type`, as ir/narrow_float.h rounds
+    KG_M_RANDOM,     // optional; the IR's `random`
 
     // Across the wave. Lanes that were not launched never count.
-    KG_M_ANY,        // (bool): a uniform bool
-    KG_M_FIRST_LANE, // (bool, dword): the dword of the first lane where the bool holds, else any
+    KG_M_ANY,         // (bool): a uniform bool
+    KG_M_FIRST_LANE,  // (bool, dword): the dword of the first lane where the bool holds, else any
+    KG_M_SHUFFLE,     // (dword, lane): the dword of that lane; anything if there is no such lane
+    KG_M_SHUFFLE_XOR, // (dword): the same for this lane's index XOR `immediate`
+    // Optional, in full waves. (a, b) gives (a, b) again, after each lane of a whose index has the
+    // one bit `immediate` has traded with the lane of b that lies `immediate` below it.
+    KG_M_SWAP_LANES,
 
     // Memory: the operands of KgAccessOperand, then a store's data. Each lane moves `bytes`: 1 or 2
     // (a load extends with zeros) or whole dwords. A lane whose predicate is false touches nothing.
@@ -85,13 +95,34 @@ typedef enum KgOpcode {
     // wave is full; dword j * wave + l of the block is value j of lane l. Of any length.
     KG_M_BLOCK_LOAD,
     KG_M_BLOCK_STORE,
+    // `variant` is a KgCombiner, on a `type` of 32 or 64 bits. The data is the value, then what
+    // compare-exchange expects. It has the old value as its results, or none; where the predicate
+    // is
+    // false they are anything. Optional, except for compare-exchange on KG_U32 and KG_U64.
+    KG_M_ATOMIC,
+    // Optional. A global load whose `bytes` go to LDS, at the byte address that its data gives. If
+    // that is uniform, lane l's go l * `bytes` further on. A lane whose predicate is false writes
+    // zeros. It is a store to LDS like any other for this wave's later accesses and barriers.
+    KG_M_LOAD_TO_LDS,
+    // Optional, in full waves. A load from LDS of `bytes` of `type` in each lane, which are then
+    // turned as the IR's are, with `columns` in `condition_count`.
+    KG_M_LOAD_TRANSPOSED,
+    // Optional. Copies a tile to LDS, once a wave: see KgTensorOperand. `bytes` is an element's.
+    KG_M_TENSOR_LOAD,
+    // Optional, in full waves. A block of a surface: see KgSurfaceOperand. `bytes` is an element's,
+    // `variant` a KgArrangement, and the results are laid out as a block load's, without padding.
+    // Whoever makes it has seen to the chip's limits on the surface.
+    KG_M_LOAD_2D,
     KG_M_BARRIER,  // `flags` say which memories' earlier accesses the other waves must see done
     KG_M_WAIT_ALL, // for this wave's accesses
     KG_M_TRAP,     // (uniform bool): stops the kernel if it holds
 
     // (A, B, C) in dwords as the IR lays them out, and as many results as C has. `type` is that of
     // the inputs, and `bytes` counts A's dwords. C may be constants.
-    KG_M_MFMA, // `immediate` is the row of the chip's matrix instructions
+    // MFMA serves WMMA too. `immediate` is the row of the chip's matrix instructions, and `variant`
+    // the type of B. If `flags` has KG_MATRIX_SCALED, two dwords follow C, with the scales of A and
+    // B in the bytes that bits 0 and 1, and bits 2 and 3, of `flags` number.
+    KG_M_MFMA,
     KG_M_DPAS, // B is 8 dwords; the results count the repeats
     KG_M_DPASW,
 
@@ -113,6 +144,37 @@ typedef enum KgAccessOperand {
     KG_ACCESS_LANE_OFFSET,
     KG_ACCESS_DATA,
 } KgAccessOperand;
+
+enum { KG_MATRIX_SCALED = 16 };
+
+// All are uniform. Element (y, x) of the tile comes from base + (y * pitch + x) elements if y is
+// below `rows` and x below `columns`, and is 0 if not. The tile's rows follow one another in LDS.
+typedef enum KgTensorOperand {
+    KG_TENSOR_BASE_LOW,
+    KG_TENSOR_BASE_HIGH,
+    KG_TENSOR_LDS_ADDRESS,
+    KG_TENSOR_ROWS,
+    KG_TENSOR_COLUMNS,
+    KG_TENSOR_PITCH,
+    KG_TENSOR_TILE_ROWS, // from here on, constants
+    KG_TENSOR_TILE_COLUMNS,
+    KG_TENSOR_ROW_PADDING, // bytes of LDS skipped after each row
+    KG_TENSOR_OPERAND_COUNT,
+} KgTensorOperand;
+
+// All are uniform. Whatever lies outside the surface is 0.
+typedef enum KgSurfaceOperand {
+    KG_SURFACE_BASE_LOW,
+    KG_SURFACE_BASE_HIGH,
+    KG_SURFACE_LAST_BYTE, // of a row: its width, less one
+    KG_SURFACE_LAST_ROW,
+    KG_SURFACE_PITCH_LESS_ONE, // in bytes
+    KG_SURFACE_COLUMN,         // in elements
+    KG_SURFACE_ROW,
+    KG_SURFACE_BLOCK_COLUMNS, // from here on, constants
+    KG_SURFACE_BLOCK_ROWS,
+    KG_SURFACE_OPERAND_COUNT,
+} KgSurfaceOperand;
 
 typedef enum KgAccessFlag {
     KG_ACCESS_GLOBAL = 1,

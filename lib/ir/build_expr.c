@@ -37,14 +37,6 @@ inline KgExpr kg_resolve_name(KgBuilder *builder, KgToken name) {
     return expr == KG_POISONED ? 0 : expr;
 }
 
-static bool is_storage_type(const char *word) {
-    static const char *const prefixes[] = {"f8e", "f6e", "f4e", "e8m0"};
-    for (size_t i = 0; i < KG_COUNT_OF(prefixes); i++)
-        if (strncmp(word, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
 static void offer_types(KgSuggestion *suggestion) {
     for (KgType type = KG_BOOL; type < KG_POINTER; type++)
         kg_suggestion_offer(suggestion, kg_type_name(type));
@@ -61,8 +53,6 @@ KgType kg_resolve_type(KgBuilder *builder, KgToken word, bool *packed) {
     if (kg_type_named(text, &is_packed))
         kg_error(builder->context, word.location,
                  "only a tile load or store takes the packed type %s", text);
-    else if (is_storage_type(text))
-        kg_error(builder->context, word.location, "the storage type %s is not supported", text);
     else
         kg_error(builder->context, word.location, "unknown type '%s'%s", text,
                  kg_suggestion_text(builder->context, &suggestion, ""));
@@ -80,12 +70,10 @@ static const char *literal_text(KgBuilder *builder, const KgSyntax *syntax) {
 
 static bool identify_function(KgBuilder *builder, KgSyntax *call) {
     KgSuggestion suggestion = {.wanted = kg_token_text(builder, call->token)};
-    call->op = KG_CONVERT;
+    call->op = call->child && kg_syntax_at(builder, call->child)->next ? KG_STOCHASTIC : KG_CONVERT;
     call->type = kg_type_named(suggestion.wanted, NULL);
     if (call->type)
         return true;
-    if (is_storage_type(suggestion.wanted))
-        return kg_resolve_type(builder, call->token, NULL);
     for (call->op = KG_MIN; call->op < KG_OPERATOR_COUNT; call->op++)
         if (strcmp(suggestion.wanted, kg_operators[call->op].spelling) == 0)
             return true;
@@ -171,7 +159,7 @@ static bool infer(KgBuilder *builder, KgSyntax *syntax) {
 }
 
 static KgType literal_type(const KgSyntax *bare, KgType context) {
-    if (kg_types[context].family & KG_NUMBERS)
+    if (kg_types[context].family & (KG_NUMBERS | KG_STORAGE))
         return context;
     return bare->floating ? KG_F32 : KG_I32;
 }
@@ -187,6 +175,8 @@ static KgType value_context(const KgSyntax *syntax, const KgSyntax *first) {
                             kg_type_bits(syntax->type));
     if (syntax->op == KG_CONVERT)
         return first->floating && !kg_is_float(syntax->type) ? KG_F32 : syntax->type;
+    if (syntax->op == KG_STOCHASTIC)
+        return KG_F32;
     if (syntax->value_type)
         return syntax->value_type;
     return kg_is_comparison(syntax->op) ? literal_type(syntax, KG_NO_TYPE) : syntax->type;
@@ -198,6 +188,8 @@ static void type_bare_operands(KgBuilder *builder, const KgSyntax *syntax) {
         KgSyntax *operand = kg_syntax_at(builder, child);
         if (!operand->type)
             operand->type = literal_type(operand, context);
+        if (syntax->op == KG_STOCHASTIC)
+            context = KG_U32;
     }
 }
 
@@ -222,6 +214,8 @@ static KgExpr make(KgBuilder *builder, const KgSyntax *syntax) {
         return kg_part(kernel, syntax->expr, operands[0], operands[1]);
     if (syntax->op == KG_CONVERT)
         expr = kg_convert(kernel, syntax->type, operands[0]);
+    else if (syntax->op == KG_STOCHASTIC)
+        expr = kg_stochastic(kernel, syntax->type, operands[0], operands[1]);
     else if (syntax->op == KG_BITCAST)
         expr = kg_bitcast(kernel, syntax->type, operands[0]);
     else

@@ -55,6 +55,29 @@ bool kg_resolve_names(KgBuilder *builder, uint32_t first, KgIds *names) {
     return true;
 }
 
+static bool resolve_flag(KgBuilder *builder, const KgField *field, uint32_t index, uint32_t *item) {
+    const KgSyntax *syntax = kg_syntax_at(builder, index);
+    if (syntax->form != KG_FORM_BOOLEAN) {
+        kg_error(builder->context, start_of(builder, index), "'%s' takes true or false",
+                 field->key);
+        return false;
+    }
+    uint64_t bits = 0;
+    kg_is_constant(builder->kernel, kg_resolve_expr(builder, index, KG_BOOL), &bits);
+    *item = (uint32_t)bits;
+    return true;
+}
+
+static bool resolve_type(KgBuilder *builder, const KgField *field, uint32_t index, uint32_t *item) {
+    const KgSyntax *syntax = kg_syntax_at(builder, index);
+    if (syntax->form != KG_FORM_WORD) {
+        kg_error(builder->context, start_of(builder, index), "'%s' takes a type", field->key);
+        return false;
+    }
+    *item = kg_resolve_type(builder, syntax->token, NULL);
+    return *item;
+}
+
 static bool resolve_item(KgBuilder *builder, const KgNode *node, const KgField *field,
                          uint32_t index, uint32_t *item) {
     const KgSyntax *syntax = kg_syntax_at(builder, index);
@@ -69,6 +92,10 @@ static bool resolve_item(KgBuilder *builder, const KgNode *node, const KgField *
         return *item;
     case KG_SHAPE_WORD:
         return resolve_word(builder, field, syntax, item);
+    case KG_SHAPE_FLAG:
+        return resolve_flag(builder, field, index, item);
+    case KG_SHAPE_TYPE:
+        return resolve_type(builder, field, index, item);
     case KG_SHAPE_STRING:
         *item = syntax->token.name;
         if (syntax->form != KG_FORM_STRING)
@@ -229,9 +256,21 @@ static bool resolve_sample(KgBuilder *builder, KgNode *node, uint32_t first) {
     return true;
 }
 
+// It is written after B, but gives a bare literal there its type.
+static bool resolve_b_type(KgBuilder *builder, KgNode *node, uint32_t first) {
+    for (uint32_t syntax = first; syntax; syntax = kg_syntax_at(builder, syntax)->next) {
+        KgToken key = kg_syntax_at(builder, syntax)->key;
+        if (key.name && kg_token_is(builder, key, "b_type"))
+            return kg_resolve_field(builder, node, find_key(builder, node, key), syntax);
+    }
+    return true;
+}
+
 __attribute__((noinline)) static bool match_operands(KgBuilder *builder, KgFrame *frame,
                                                      uint32_t first) {
     unsigned given = 0;
+    if (frame->node->kind == KG_OP_MULTIPLY && !resolve_b_type(builder, frame->node, first))
+        return false;
     for (uint32_t syntax = first; syntax; syntax = kg_syntax_at(builder, syntax)->next)
         if (!resolve_operand(builder, frame, syntax, &given))
             return false;

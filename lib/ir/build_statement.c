@@ -128,7 +128,8 @@ static bool check_form(KgBuilder *builder, const KgStatement *statement, const K
     const char *problem = NULL;
     if (statement->label.name && info->section != KG_IN_CONTROL)
         problem = "takes no label; only operations do";
-    else if (!statement->result != !(info->traits & KG_HAS_RESULT))
+    else if (!statement->result != !(info->traits & KG_HAS_RESULT) &&
+             !(info->traits & KG_RESULT_OPTIONAL))
         problem = statement->result ? "has no result" : "needs a result, written %name = before it";
     else if (!statement->type.name != !(info->traits & KG_TYPED))
         problem = statement->type.name ? "takes no type"

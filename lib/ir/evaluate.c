@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ir/kernel.h"
+#include "ir/narrow_float.h"
 
 uint64_t kg_log2_e(KgType type) {
     return kg_float_bits(type, M_LOG2E);
@@ -194,6 +195,9 @@ uint64_t kg_apply(KgOperator op, KgType result_type, KgType operand_type,
         return operands[0];
     case KG_CONVERT:
         return convert(result_type, operand_type, operands[0]) & kg_type_mask(result_type);
+    case KG_STOCHASTIC:
+        return kg_round_stochastically(result_type, kg_f32_value((uint32_t)operands[0]),
+                                       (uint32_t)operands[1]);
     default:
         if (kg_is_float(operand_type))
             return apply_float(op, operand_type, operands);

@@ -63,7 +63,7 @@ static KgExpr retype_count(KgKernel *kernel, KgExpr count, KgType type) {
 
 static inline KgExpr make_typed(KgKernel *kernel, KgTerm term) {
     const KgOperatorInfo *info = &kg_operators[term.op];
-    bool bare = !info->result && term.op != KG_CONVERT && term.op != KG_BITCAST;
+    bool bare = !info->result && !kg_is_cast(term.op);
     for (unsigned i = 0; i < info->arity; i++) {
         if (info->roles[i] == KG_ROLE_COUNT)
             term.operands[i] = retype_count(kernel, term.operands[i], term.type);
@@ -90,6 +90,11 @@ KgExpr kg_convert(KgKernel *kernel, KgType type, KgExpr operand) {
     if (kg_type_of(kernel, operand) == type)
         return operand;
     return make_typed(kernel, (KgTerm){.op = KG_CONVERT, .type = type, .operands = {operand}});
+}
+
+KgExpr kg_stochastic(KgKernel *kernel, KgType type, KgExpr operand, KgExpr random) {
+    return make_typed(kernel,
+                      (KgTerm){.op = KG_STOCHASTIC, .type = type, .operands = {operand, random}});
 }
 
 KgExpr kg_bitcast(KgKernel *kernel, KgType type, KgExpr operand) {
@@ -149,6 +154,8 @@ KgExpr kg_remake(KgKernel *kernel, KgExpr expr, const KgExpr operands[3]) {
         return expr;
     if (term.op == KG_CONVERT)
         return kg_convert(kernel, term.type, operands[0]);
+    if (term.op == KG_STOCHASTIC)
+        return kg_stochastic(kernel, term.type, operands[0], operands[1]);
     if (term.op == KG_BITCAST)
         return kg_bitcast(kernel, term.type, operands[0]);
     return kg_make(kernel, term.op, operands[0], arity > 1 ? operands[1] : 0,

@@ -42,6 +42,7 @@ typedef enum KgOperator {
     KG_SELECT,
     // Written with a type.
     KG_CONVERT,
+    KG_STOCHASTIC, // operands: an f32, and the u32 of random bits that rounds it
     KG_BITCAST,
     // Written as functions.
     KG_MIN,
@@ -68,6 +69,7 @@ typedef enum KgRole {
     KG_ROLE_VALUE,     // all of an operator's values have one type
     KG_ROLE_COUNT,     // any integer, taken modulo the width of the values
     KG_ROLE_CONDITION, // a bool
+    KG_ROLE_RANDOM,    // a u32
 } KgRole;
 
 enum { KG_SELECT_PRECEDENCE = 1, KG_PREFIX_PRECEDENCE = 12, KG_PRIMARY_PRECEDENCE = 13 };
@@ -113,6 +115,10 @@ static inline bool kg_is_infix(KgOperator op) {
     return op >= KG_MULTIPLY && op <= KG_LOGICAL_OR;
 }
 
+static inline bool kg_is_cast(KgOperator op) {
+    return op >= KG_CONVERT && op <= KG_BITCAST;
+}
+
 static inline bool kg_is_comparison(KgOperator op) {
     return op >= KG_LESS && op <= KG_NOT_EQUAL;
 }
@@ -136,6 +142,7 @@ static inline bool kg_continues_chain(KgOperator op, KgOperator left) {
 KgExpr kg_constant(KgKernel *kernel, KgType type, uint64_t bits); // keeps the low bits
 KgExpr kg_make(KgKernel *kernel, KgOperator op, KgExpr first, KgExpr second, KgExpr third);
 KgExpr kg_convert(KgKernel *kernel, KgType type, KgExpr operand);
+KgExpr kg_stochastic(KgKernel *kernel, KgType type, KgExpr operand, KgExpr random);
 KgExpr kg_bitcast(KgKernel *kernel, KgType type, KgExpr operand);
 KgExpr kg_part(KgKernel *kernel, KgExpr whole, KgExpr begin, KgExpr end);
 

@@ -29,24 +29,37 @@ static Reading read_integer(const char *digits, bool negative, KgType type, uint
     return reading == READ && magnitude > limit ? TOO_LARGE : reading;
 }
 
+// Whether rounding gave what the digits mean. A type without infinity or NaN hides an overflow.
+static bool fits(KgType type, const char *digits, double exact, uint64_t bits) {
+    double value = kg_float_value(type, bits);
+    if (digits[0] == 'i' || digits[0] == 'n')
+        return digits[0] == 'i' ? isinf(value) : isnan(value);
+    if (value == 0)
+        return strspn(digits, "0.") >= strcspn(digits, "eE");
+    if (type == KG_E8M0)
+        return exact >= value * 0.75;
+    if (!kg_is_storage(type) || !isfinite(value))
+        return isfinite(value);
+    return fabs(exact - value) <= fabs(value - kg_float_value(type, bits - 1)) / 2 ||
+           bits != kg_float_bits(type, copysign(INFINITY, value));
+}
+
 static Reading read_float(const char *digits, bool negative, KgType type, uint64_t *bits) {
-    Reading reading = READ;
     if (digits[0] == '0' && tolower((unsigned char)digits[1]) == 'x') {
-        reading = read_integer(digits, false, type, bits);
-    } else if (strcmp(digits, "inf") == 0 || strcmp(digits, "nan") == 0) {
-        *bits = kg_float_bits(type, digits[0] == 'i' ? INFINITY : NAN);
-    } else {
-        char *end;
-        *bits = kg_float_bits(type, type == KG_F32 ? strtof(digits, &end) : strtod(digits, &end));
-        double value = kg_float_value(type, *bits);
-        bool vanished = value == 0 && strspn(digits, "0.") < strcspn(digits, "eE");
-        if (*end || !(isdigit((unsigned char)*digits) || *digits == '.'))
-            reading = MALFORMED;
-        else if (isinf(value) || vanished)
-            reading = TOO_LARGE;
+        Reading reading = read_integer(digits, false, type, bits);
+        *bits ^= negative ? kg_type_mask(type) / 2 + 1 : 0;
+        return negative && type == KG_E8M0 ? TOO_LARGE : reading;
     }
-    *bits ^= negative ? kg_type_mask(type) / 2 + 1 : 0;
-    return reading;
+    char *end;
+    double exact = type == KG_F32 ? strtof(digits, &end) : strtod(digits, &end);
+    bool named = strcmp(digits, "inf") == 0 || strcmp(digits, "nan") == 0;
+    if (!named && (*end || !(isdigit((unsigned char)*digits) || *digits == '.')))
+        return MALFORMED;
+    exact = negative ? -exact : exact;
+    *bits = kg_float_bits(type, exact);
+    if (negative && isnan(exact) && !kg_is_storage(type))
+        *bits |= kg_type_mask(type) / 2 + 1;
+    return fits(type, digits, exact, *bits) ? READ : TOO_LARGE;
 }
 
 const char *kg_read_literal(KgArena *arena, const char *text, KgType type, uint64_t *bits) {

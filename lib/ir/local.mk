@@ -8,6 +8,8 @@ libkgir_la_SOURCES += \
 	lib/ir/expr.c lib/ir/expr.h \
 	lib/ir/kernel.c lib/ir/kernel.h \
 	lib/ir/literal.c lib/ir/literal.h \
+	lib/ir/narrow_float.c \
+	lib/ir/narrow_float.h \
 	lib/ir/node.c lib/ir/node.h \
 	lib/ir/operators.c \
 	lib/ir/print.c lib/ir/print.h \

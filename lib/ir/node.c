@@ -109,6 +109,8 @@ static bool is_matrix(const KgNode *node) {
 }
 
 KgType kg_result_type(const KgNode *node) {
+    if (node->kind == KG_OP_SEED_PRNG)
+        return KG_U32;
     return is_matrix(node) ? kg_accumulator_type(node->type) : node->type;
 }
 
@@ -124,6 +126,11 @@ uint64_t kg_access_count(KgKernel *kernel, const KgNode *node) {
     return count;
 }
 
+static uint32_t block_count(const KgKernel *kernel, const KgIds *block) {
+    uint32_t wave = kg_wave_size(kernel);
+    return block->count == 2 && wave ? block->items[0] * block->items[1] / wave : 1;
+}
+
 uint32_t kg_result_count(KgKernel *kernel, const KgNode *node) {
     const KgIds *shape = &node->matrix.shape;
     switch (node->kind) {
@@ -135,7 +142,16 @@ uint32_t kg_result_count(KgKernel *kernel, const KgNode *node) {
     case KG_OP_SEND_LOAD:
         return node->access.count;
     case KG_OP_MULTIPLY:
-        return shape->count == 3 ? shape->items[0] * shape->items[1] / 64 : 0;
+        return shape->count == 3
+                   ? shape->items[0] * shape->items[1] / kg_layout_wave(node->matrix.layout)
+                   : 0;
+    case KG_OP_SEND_LOAD_2D:
+        return block_count(kernel, &node->access.surface.block);
+    case KG_OP_REDUCE:
+        return node->across.over == KG_OVER_WAVE ? kg_element_count(kernel, node->across.value) : 1;
+    case KG_OP_SHUFFLE:
+    case KG_OP_EXCHANGE:
+        return kg_element_count(kernel, node->across.value);
     case KG_OP_DPAS:
     case KG_OP_DPASW:
         return node->matrix.repeat;
@@ -150,4 +166,23 @@ KgRegisterClass kg_result_class(const KgNode *node) {
     if (node->kind == KG_OP_ALLOCATE)
         return node->allocate.register_class;
     return kg_node_is(node, KG_SCALAR) ? KG_SGPR : KG_VGPR;
+}
+
+KgSides kg_transfer_sides(const KgNode *transfer) {
+    KgSides sides;
+    memset(&sides.load, 0, sizeof sides.load);
+    memcpy(&sides.load, transfer, kg_kinds[transfer->kind].size);
+    sides.load.kind = KG_OP_LOAD_TILED;
+    sides.load.access.destination = 0;
+    sides.store = sides.load;
+    sides.store.kind = KG_OP_STORE_LDS_TILE;
+    sides.store.access.memory = transfer->access.destination;
+    sides.store.access.fill = sides.store.access.cache = 0;
+    return sides;
+}
+
+KgTransposition kg_transposition(const KgNode *load) {
+    unsigned bits = kg_memory_bits(load->type), rows = bits == 6 ? 16 : 64 / bits;
+    return (KgTransposition){load->access.turn.rows ? load->access.turn.rows : rows,
+                             load->access.turn.columns ? load->access.turn.columns : 16};
 }

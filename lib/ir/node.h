@@ -65,8 +65,16 @@ typedef enum KgKind {
     KG_OP_STORE_TILED,
     KG_OP_LOAD_LDS_TILE,
     KG_OP_STORE_LDS_TILE,
+    KG_OP_DIRECT_TO_LDS,
+    KG_OP_TDM_TO_LDS,
+    KG_OP_ATOMIC,
     KG_OP_SEND_LOAD,
     KG_OP_SEND_STORE,
+    KG_OP_SEND_LOAD_2D,
+    KG_OP_SHUFFLE,
+    KG_OP_EXCHANGE,
+    KG_OP_REDUCE,
+    KG_OP_SEED_PRNG,
     KG_OP_MULTIPLY,
     KG_OP_DPAS,
     KG_OP_DPASW,
@@ -81,7 +89,23 @@ typedef enum KgRegisterClass { KG_VGPR, KG_SGPR, KG_AGPR } KgRegisterClass;
 typedef enum KgMode { KG_MODE_BRANCH, KG_MODE_EXEC, KG_MODE_BRANCH_AND_EXEC } KgMode;
 typedef enum KgCache { KG_CACHE_DEFAULT, KG_CACHE_STREAMING } KgCache;
 typedef enum KgScope { KG_SCOPE_NONE, KG_SCOPE_WORKGROUP, KG_SCOPE_DEVICE } KgScope;
-typedef enum KgLayout { KG_LAYOUT_MFMA } KgLayout;
+typedef enum KgLayout { KG_LAYOUT_MFMA, KG_LAYOUT_MFMA_SPLIT, KG_LAYOUT_WMMA } KgLayout;
+typedef enum KgExtent { KG_OVER_ELEMENTS, KG_OVER_WAVE } KgExtent;
+typedef enum KgArrangement {
+    KG_ARRANGE_PLAIN,
+    KG_ARRANGE_VNNI,
+    KG_ARRANGE_TRANSPOSED
+} KgArrangement;
+typedef enum KgCombiner { // `reduce` has the first three
+    KG_COMBINE_ADD,
+    KG_COMBINE_MIN,
+    KG_COMBINE_MAX,
+    KG_COMBINE_AND,
+    KG_COMBINE_OR,
+    KG_COMBINE_XOR,
+    KG_COMBINE_EXCHANGE,
+    KG_COMBINE_COMPARE_EXCHANGE,
+} KgCombiner;
 typedef enum KgStaging { KG_STAGING_AUTO, KG_STAGING_VGPR, KG_STAGING_LDS } KgStaging;
 
 typedef struct KgNode KgNode;
@@ -94,6 +118,13 @@ typedef struct KgOrder {
     bool has_after; // without it, the operation follows the one above
     KgIds after;    // labels
 } KgOrder;
+
+// The mixed and scaled inputs of `multiply` and `tensor_contraction`. Absent fields are 0.
+typedef struct KgScaling {
+    KgExpr a, b;
+    uint16_t block;
+    uint8_t b_type; // KgType
+} KgScaling;
 
 // A node is only as large as its kind needs: make one with kg_node_create or kg_node_clone, and
 // change `kind` only to one that uses the same member. Absent fields are 0. Fields that name a
@@ -156,23 +187,51 @@ struct KgNode {
             uint8_t mode;
             KgRegion init, body, increment, otherwise;
         } flow;
-        struct { // every load, store and send
+        struct { // every load, store, atomic and send
             KgExpr value, memory;
             KgIds elements;
             KgExpr fill;
             KgExpr offset, mask;
             uint16_t count;
             uint8_t cache, scope;
+            union {
+                KgExpr destination; // the lds of a transfer
+                struct {
+                    KgExpr compare;
+                    uint8_t op; // KgCombiner
+                } atomic;
+                struct { // load_lds_tile; see kg_transposition
+                    bool transposed;
+                    uint16_t rows, columns;
+                } turn;
+                struct { // send_load_2d
+                    KgExpr row, column, rows, columns, pitch;
+                    uint8_t arrangement;
+                    KgIds block;
+                } surface;
+            };
         } access;
+        struct { // shuffle, exchange, reduce
+            KgExpr value, lane;
+            uint32_t width;
+            uint8_t op, over; // KgCombiner, KgExtent
+        } across;
+        struct {
+            KgExpr value;
+            bool add_tid;
+        } seed;
         struct { // multiply, dpas, dpasw
             KgExpr a, b, c;
             KgIds shape;
             uint8_t layout;
             uint32_t repeat;
+            KgScaling scaling;
         } matrix;
         struct {
             KgExpr a, b;
             KgIds a_dims, b_dims, a_batch, b_batch;
+            KgScaling scaling;
+            KgIds shuffled_a, shuffled_b;
         } contraction;
     };
 };
@@ -212,5 +271,36 @@ KgRegisterClass kg_result_class(const KgNode *node);
 
 // The product of the sizes of a load's or store's `elements`; 0 if one is not a constant.
 uint64_t kg_access_count(KgKernel *kernel, const KgNode *node);
+
+// Whether it copies from a `user` to an `lds`.
+static inline bool kg_is_transfer(const KgNode *node) {
+    return node->kind == KG_OP_DIRECT_TO_LDS || node->kind == KG_OP_TDM_TO_LDS;
+}
+
+// A transfer as the `load_tiled` and the `store_lds_tile` that it joins, for analyses. They borrow
+// its id and its list, and have neither result nor value.
+typedef struct KgSides {
+    KgNode load, store;
+} KgSides;
+
+KgSides kg_transfer_sides(const KgNode *transfer);
+
+// The matrix that a transposing read turns, with the defaults filled in.
+typedef struct KgTransposition {
+    uint32_t rows, columns;
+} KgTransposition;
+
+KgTransposition kg_transposition(const KgNode *load);
+
+// Of a `multiply`: the wave size that its layout is for, and the type of B.
+static inline uint32_t kg_layout_wave(KgLayout layout) {
+    return layout == KG_LAYOUT_WMMA ? 32 : 64;
+}
+
+static inline KgType kg_b_type(const KgNode *multiply) {
+    return multiply->matrix.scaling.b_type ? multiply->matrix.scaling.b_type : multiply->type;
+}
+
+enum { KG_DEFAULT_SCALE_BLOCK = 32 }; // of a `tensor_contraction`
 
 #endif

@@ -26,8 +26,9 @@ const KgOperatorInfo kg_operators[KG_OPERATOR_COUNT] = {
     [KG_LESS_EQUAL] = {INFIX("<=", 8, KG_NUMBERS), .result = KG_BOOL},
     [KG_GREATER] = {INFIX(">", 8, KG_NUMBERS), .result = KG_BOOL},
     [KG_GREATER_EQUAL] = {INFIX(">=", 8, KG_NUMBERS), .result = KG_BOOL},
-    [KG_EQUAL] = {INFIX("==", 7, KG_SCALARS), .result = KG_BOOL, .commutes = true},
-    [KG_NOT_EQUAL] = {INFIX("!=", 7, KG_SCALARS), .result = KG_BOOL, .commutes = true},
+    [KG_EQUAL] = {INFIX("==", 7, KG_NUMBERS | KG_BOOLEANS), .result = KG_BOOL, .commutes = true},
+    [KG_NOT_EQUAL] = {INFIX("!=", 7, KG_NUMBERS | KG_BOOLEANS), .result = KG_BOOL,
+                      .commutes = true},
     [KG_AND] = {INFIX("&", 6, KG_INTEGERS | KG_BOOLEANS), .commutes = true},
     [KG_XOR] = {INFIX("^", 5, KG_INTEGERS | KG_BOOLEANS), .commutes = true},
     [KG_OR] = {INFIX("|", 4, KG_INTEGERS | KG_BOOLEANS), .commutes = true},
@@ -39,7 +40,8 @@ const KgOperatorInfo kg_operators[KG_OPERATOR_COUNT] = {
                    .takes = KG_SCALARS,
                    .roles[0] = KG_ROLE_CONDITION},
     [KG_CONVERT] = {CALL("a conversion", 1, KG_SCALARS)},
-    [KG_BITCAST] = {CALL("bitcast", 1, KG_NUMBERS)},
+    [KG_STOCHASTIC] = {CALL("stochastic rounding", 2, KG_FLOATS), .roles[1] = KG_ROLE_RANDOM},
+    [KG_BITCAST] = {CALL("bitcast", 1, KG_NUMBERS | KG_STORAGE)},
     [KG_MIN] = {CALL("min", 2, KG_NUMBERS), .commutes = true},
     [KG_MAX] = {CALL("max", 2, KG_NUMBERS), .commutes = true},
     [KG_ABS] = {CALL("abs", 1, KG_NUMBERS)},
@@ -67,12 +69,15 @@ static const char *operand_error(const KgKernel *kernel, const KgOperatorInfo *i
         return kg_format(kernel->arena, "a shift count must be an integer, not %s", name);
     if (role == KG_ROLE_CONDITION && type != KG_BOOL)
         return kg_format(kernel->arena, "a condition must be a bool, not %s", name);
+    if (role == KG_ROLE_RANDOM && type != KG_U32)
+        return kg_format(kernel->arena, "the random bits must be a u32, not %s", name);
     if (role == KG_ROLE_VALUE && type != values)
         return kg_format(kernel->arena,
                          "the operands of '%s' are %s and %s; nothing converts implicitly",
                          info->spelling, kg_type_name(values), name);
     if (role == KG_ROLE_VALUE && !(kg_types[type].family & info->takes))
-        return kg_format(kernel->arena, "'%s' does not take %s", info->spelling, name);
+        return kg_format(kernel->arena, "'%s' does not take %s%s", info->spelling, name,
+                         kg_is_storage(type) ? ", a storage type; convert it first" : "");
     return NULL;
 }
 
@@ -87,6 +92,11 @@ __attribute__((noinline)) static const char *diagnose(const KgKernel *kernel, Kg
     }
     if (term.op == KG_BITCAST && kg_type_bits(values) != kg_type_bits(term.type))
         return kg_format(kernel->arena, "a bitcast keeps the width, and %s and %s differ in it",
+                         kg_type_name(values), kg_type_name(term.type));
+    if (term.op == KG_STOCHASTIC && (values != KG_F32 || !kg_rounds_stochastically(term.type)))
+        return kg_format(kernel->arena,
+                         "stochastic rounding goes from f32 to f16, bf16 or an f8 type, not from "
+                         "%s to %s",
                          kg_type_name(values), kg_type_name(term.type));
     if (term.op == KG_RANDOM && values != KG_U32)
         return kg_format(kernel->arena, "'random' takes u32, not %s", kg_type_name(values));

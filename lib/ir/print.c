@@ -34,6 +34,10 @@ static void print_item(const Printer *printer, const KgNode *node, const KgField
         kg_text_unsigned(printer->out, item);
     else if (field->shape == KG_SHAPE_WORD)
         put(printer, field->words[item]);
+    else if (field->shape == KG_SHAPE_FLAG)
+        put(printer, "true");
+    else if (field->shape == KG_SHAPE_TYPE)
+        put(printer, kg_type_name(item));
     else if (field->shape == KG_SHAPE_STRING)
         print_string(printer, item);
     else

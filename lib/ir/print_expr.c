@@ -104,7 +104,11 @@ static void print_chain(KgText *out, const KgKernel *kernel, KgExpr expr) {
 
 static void print_cast(KgText *out, const KgKernel *kernel, const KgTerm *term) {
     kg_text_format(out, term->op == KG_BITCAST ? "bitcast<%s>(" : "%s(", kg_type_name(term->type));
-    print(out, kernel, term->operands[0], term->type, 0);
+    print(out, kernel, term->operands[0], term->op == KG_STOCHASTIC ? KG_F32 : term->type, 0);
+    if (term->op == KG_STOCHASTIC) {
+        kg_text_put(out, ", ");
+        print(out, kernel, term->operands[1], KG_U32, 0);
+    }
     kg_text_character(out, ')');
 }
 
@@ -152,7 +156,7 @@ static void print(KgText *out, const KgKernel *kernel, KgExpr expr, KgType conte
         print_chain(out, kernel, expr);
     else if (term->op == KG_SELECT)
         print_select(out, kernel, term);
-    else if (term->op == KG_CONVERT || term->op == KG_BITCAST)
+    else if (kg_is_cast(term->op))
         print_cast(out, kernel, term);
     else if (kg_operators[term->op].precedence == KG_PREFIX_PRECEDENCE)
         print_prefix(out, kernel, term);

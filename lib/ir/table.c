@@ -6,6 +6,8 @@
     { (key), KG_SHAPE_##shape, KG_WANT_##want, (flags), AT(member) }
 #define WORD(key, member, list)                                                                    \
     { (key), KG_SHAPE_WORD, AT(member), .words = (list) }
+#define CHOICE(key, member, list)                                                                  \
+    { (key), KG_SHAPE_WORD, .flags = REQUIRED, AT(member), .words = (list) }
 #define REGION(key, member)                                                                        \
     { (key), KG_SHAPE_REGION, AT(member) }
 
@@ -24,7 +26,12 @@ static const char *const classes[] = {"vgpr", "sgpr", "agpr", NULL};
 static const char *const modes[] = {"branch", "exec", "branch_and_exec", NULL};
 static const char *const caches[] = {"default", "streaming", NULL};
 static const char *const scopes[] = {"none", "workgroup", "device", NULL};
-static const char *const layouts[] = {"mfma", NULL};
+static const char *const layouts[] = {"mfma", "mfma_split", "wmma", NULL};
+static const char *const extents[] = {"elements", "wave", NULL};
+static const char *const arrangements[] = {"plain", "vnni", "transposed", NULL};
+static const char *const reductions[] = {"add", "min", "max", NULL};
+static const char *const updates[] = {
+    "add", "min", "max", "and", "or", "xor", "exchange", "compare_exchange", NULL};
 static const char *const stagings[] = {"auto", "vgpr", "lds", NULL};
 
 // clang-format off
@@ -41,6 +48,14 @@ static const char *const stagings[] = {"auto", "vgpr", "lds", NULL};
 #define IN(want)  FIELD("memory",    access.memory,    NAME,   want,      OPERAND)
 #define IF(flags) FIELD("condition", flow.condition,   VALUE,  BOOL,      OPERAND | SINGLE | (flags))
 #define HINTS     WORD("cache", access.cache, caches), WORD("scope", access.scope, scopes)
+#define TO_LDS    IN(USER), FIELD("destination", access.destination, NAME, LDS, OPERAND), ELEMENTS
+#define ACROSS    FIELD("value",     across.value,     VALUE,  NODE_TYPE, OPERAND)
+#define SURFACE(key, flags) FIELD(#key, access.surface.key, VALUE, U32, SINGLE | SCALAR | (flags))
+#define SCALING(member, want)                                           \
+    FIELD("b_type",      member.scaling.b_type, TYPE,   ANY,  0), \
+    FIELD("scale_a",     member.scaling.a,      VALUE,  want, 0), \
+    FIELD("scale_b",     member.scaling.b,      VALUE,  want, 0), \
+    FIELD("scale_block", member.scaling.block,  NUMBER, ANY,  POSITIVE)
 
 static const KgField none[1];
 
@@ -94,19 +109,44 @@ static const KgField load_one[]       = {IN(MEMORY), FILL, HINTS};
 static const KgField store_one[]      = {STORED, IN(MEMORY), HINTS};
 static const KgField load_tiled[]     = {IN(USER), ELEMENTS, FILL, HINTS};
 static const KgField store_tiled[]    = {STORED, IN(USER), ELEMENTS, HINTS};
-static const KgField load_lds_tile[]  = {IN(LDS), ELEMENTS, HINTS};
 static const KgField store_lds_tile[] = {STORED, IN(LDS), ELEMENTS, HINTS};
 static const KgField send_load[]      = {IN(MEMORY), BLOCK, FIELD("count", access.count, NUMBER, ANY, POSITIVE), HINTS};
 static const KgField send_store[]     = {STORED, IN(MEMORY), BLOCK, HINTS};
 static const KgField load_linear[]    = {IN(USER), HINTS};
 static const KgField store_linear[]   = {STORED, IN(USER), HINTS};
+static const KgField direct_to_lds[]  = {TO_LDS, FILL, WORD("cache", access.cache, caches)};
+static const KgField tdm_to_lds[]     = {TO_LDS, WORD("cache", access.cache, caches)};
+static const KgField load_lds_tile[] = {
+    IN(LDS), ELEMENTS,
+    FIELD("transposed", access.turn.transposed, FLAG,   ANY, 0),
+    FIELD("rows",       access.turn.rows,       NUMBER, ANY, POSITIVE),
+    FIELD("columns",    access.turn.columns,    NUMBER, ANY, POSITIVE),
+    HINTS};
+static const KgField atomic[] = {
+    STORED, IN(MEMORY), CHOICE("op", access.atomic.op, updates),
+    FIELD("compare", access.atomic.compare, VALUE, NODE_TYPE, 0),
+    ELEMENTS, WORD("scope", access.scope, scopes)};
+static const KgField send_load_2d[] = {
+    IN(USER), FIELD("offset", access.offset, VALUE, INDEX, OPERAND | SINGLE | SCALAR),
+    SURFACE(row, REQUIRED), SURFACE(column, REQUIRED), SURFACE(rows, REQUIRED), SURFACE(columns, REQUIRED),
+    SURFACE(pitch, REQUIRED),
+    FIELD("block", access.surface.block, NUMBERS, ANY, REQUIRED | POSITIVE),
+    WORD("arrange", access.surface.arrangement, arrangements), WORD("cache", access.cache, caches)};
+
+static const KgField shuffle[]  = {ACROSS, FIELD("lane",  across.lane,  VALUE,  U32, OPERAND | SINGLE)};
+static const KgField exchange[] = {ACROSS, FIELD("width", across.width, NUMBER, ANY, REQUIRED | POSITIVE)};
+static const KgField reduce[]   = {ACROSS, CHOICE("op", across.op, reductions), CHOICE("over", across.over, extents)};
+static const KgField seed_prng[] = {
+    FIELD("seed",    seed.value,   VALUE, U32, OPERAND | SINGLE),
+    FIELD("add_tid", seed.add_tid, FLAG,  ANY, 0)};
 
 static const KgField multiply[] = {
     FIELD("A",     matrix.a,     VALUE,   NODE_TYPE,   OPERAND),
-    FIELD("B",     matrix.b,     VALUE,   NODE_TYPE,   OPERAND),
+    FIELD("B",     matrix.b,     VALUE,   B_TYPE,      OPERAND),
     FIELD("C",     matrix.c,     VALUE,   ACCUMULATOR, OPERAND),
     FIELD("shape", matrix.shape, NUMBERS, ANY,         REQUIRED | POSITIVE),
-    {"layout", KG_SHAPE_WORD, .flags = REQUIRED, AT(matrix.layout), .words = layouts}};
+    CHOICE("layout", matrix.layout, layouts),
+    SCALING(matrix, SCALE)};
 static const KgField dpas[] = {
     FIELD("C",      matrix.c,      VALUE,  ACCUMULATOR, OPERAND),
     FIELD("B",      matrix.b,      VALUE,  NODE_TYPE,   OPERAND),
@@ -118,7 +158,10 @@ static const KgField contraction[] = {
     FIELD("a_dims",  contraction.a_dims,  NUMBERS, ANY, 0),
     FIELD("b_dims",  contraction.b_dims,  NUMBERS, ANY, 0),
     FIELD("a_batch", contraction.a_batch, NUMBERS, ANY, 0),
-    FIELD("b_batch", contraction.b_batch, NUMBERS, ANY, 0)};
+    FIELD("b_batch", contraction.b_batch, NUMBERS, ANY, 0),
+    SCALING(contraction, ANY),
+    FIELD("shuffled_a", contraction.shuffled_a, NUMBERS, ANY, POSITIVE),
+    FIELD("shuffled_b", contraction.shuffled_b, NUMBERS, ANY, POSITIVE)};
 
 #define ROW(name, section, member, list, traits) \
     {(name), (section), offsetof(KgNode, member) + MEMBER_SIZE(member), \
@@ -135,6 +178,7 @@ enum {
     LOAD = DEFINES | KG_LOADS,
     STORE = KG_TYPED | KG_STORES,
     TILE = KG_ROUTED | KG_PACKABLE,
+    TRANSFER = KG_LOADS | STORE | TILE,
 };
 
 const KgKindInfo kg_kinds[KG_KIND_COUNT] = {
@@ -197,8 +241,16 @@ const KgKindInfo kg_kinds[KG_KIND_COUNT] = {
     [KG_OP_STORE_TILED]    = OPERATION("store_tiled",    access,   store_tiled,    STORE | TILE | EITHER),
     [KG_OP_LOAD_LDS_TILE]  = OPERATION("load_lds_tile",  access,   load_lds_tile,  LOAD | TILE),
     [KG_OP_STORE_LDS_TILE] = OPERATION("store_lds_tile", access,   store_lds_tile, STORE | TILE),
+    [KG_OP_DIRECT_TO_LDS]  = OPERATION("load_tile_direct_to_lds", access, direct_to_lds, TRANSFER),
+    [KG_OP_TDM_TO_LDS]     = OPERATION("load_tiled_tdm_to_lds",   access, tdm_to_lds,    TRANSFER | KG_SCALAR),
+    [KG_OP_ATOMIC]         = OPERATION("atomic",         access,   atomic,         LOAD | STORE | KG_ROUTED | KG_RESULT_OPTIONAL),
     [KG_OP_SEND_LOAD]      = OPERATION("send_load",      access,   send_load,      LOAD | KG_WHOLE_WAVE),
     [KG_OP_SEND_STORE]     = OPERATION("send_store",     access,   send_store,     STORE | KG_WHOLE_WAVE),
+    [KG_OP_SEND_LOAD_2D]   = OPERATION("send_load_2d",   access,   send_load_2d,   LOAD | KG_WHOLE_WAVE),
+    [KG_OP_SHUFFLE]        = OPERATION("shuffle",        across,   shuffle,        DEFINES | KG_ACROSS_LANES),
+    [KG_OP_EXCHANGE]       = OPERATION("exchange",       across,   exchange,       DEFINES | KG_ACROSS_LANES | KG_WHOLE_WAVE),
+    [KG_OP_REDUCE]         = OPERATION("reduce",         across,   reduce,         DEFINES | KG_ACROSS_LANES),
+    [KG_OP_SEED_PRNG]      = OPERATION("seed_prng",      seed,     seed_prng,      KG_HAS_RESULT | KG_ACROSS_LANES),
     [KG_OP_MULTIPLY]       = OPERATION("multiply",       matrix,   multiply,       DEFINES | KG_WHOLE_WAVE),
     [KG_OP_DPAS]           = OPERATION("dpas",           matrix,   dpas,           DEFINES | KG_WHOLE_WAVE),
     [KG_OP_DPASW]          = OPERATION("dpasw",          matrix,   dpas,           DEFINES | KG_WHOLE_WAVE | KG_SYNCHRONISES),

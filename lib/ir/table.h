@@ -13,6 +13,8 @@ typedef enum KgShape {
     KG_SHAPE_NUMBER,  // an unsigned constant
     KG_SHAPE_NUMBERS, // KgIds of them
     KG_SHAPE_WORD,    // an index into `words`
+    KG_SHAPE_FLAG,    // a bool
+    KG_SHAPE_TYPE,    // a KgType
     KG_SHAPE_STRING,  // a KgName
     KG_SHAPE_REGION,  // a KgRegion
 } KgShape;
@@ -22,6 +24,8 @@ typedef enum KgWant {
     // Of a value.
     KG_WANT_NODE_TYPE,
     KG_WANT_ACCUMULATOR,
+    KG_WANT_B_TYPE,
+    KG_WANT_SCALE, // an e8m0
     KG_WANT_BOOL,
     KG_WANT_U32,
     KG_WANT_INDEX, // any integer; u32 for a bare literal
@@ -75,6 +79,8 @@ typedef enum KgTrait {
     KG_HARDWARE = 4096,     // a dimension that the hardware gives
     KG_MEMORY = 8192,       // a dimension that loads and stores name
     KG_LOOPS = 16384,
+    KG_ACROSS_LANES = 32768,    // the result depends on other lanes, or on which lane this is
+    KG_RESULT_OPTIONAL = 65536, // its result may be left out
 } KgTrait;
 
 typedef struct KgKindInfo {
@@ -82,7 +88,7 @@ typedef struct KgKindInfo {
     uint8_t section;
     uint8_t size; // of the node
     uint8_t field_count;
-    uint16_t traits;
+    uint32_t traits;
     const KgField *fields; // operands, then keys, then regions
 } KgKindInfo;
 
@@ -94,6 +100,12 @@ static inline const char *kg_node_name(const KgNode *node) {
 
 static inline bool kg_node_is(const KgNode *node, unsigned any_of_traits) {
     return kg_kinds[node->kind].traits & any_of_traits;
+}
+
+// Whether the operation writes its `access.memory`, and so finds its index there by following edges
+// backwards. A transfer reads that one.
+static inline bool kg_walks_backwards(const KgNode *node) {
+    return kg_node_is(node, KG_STORES) && !kg_is_transfer(node);
 }
 
 static inline bool kg_is_edge(const KgNode *node) {
@@ -155,6 +167,10 @@ static inline KgType kg_field_type(const KgNode *node, const KgField *field) {
         return node->type;
     case KG_WANT_ACCUMULATOR:
         return kg_accumulator_type(node->type);
+    case KG_WANT_B_TYPE:
+        return kg_b_type(node);
+    case KG_WANT_SCALE:
+        return KG_E8M0;
     case KG_WANT_BOOL:
         return KG_BOOL;
     case KG_WANT_U32:

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "ir/narrow_float.h"
+
 const KgTypeInfo kg_types[KG_TYPE_COUNT] = {
     [KG_NO_TYPE] = {"no type", NULL, 0, 0, 0},
     [KG_BOOL] = {"bool", NULL, 1, 1, KG_BOOLEANS},
@@ -17,6 +19,14 @@ const KgTypeInfo kg_types[KG_TYPE_COUNT] = {
     [KG_BF16] = {"bf16", "bf16x2", 16, 2, KG_FLOATS},
     [KG_F32] = {"f32", NULL, 32, 4, KG_FLOATS},
     [KG_F64] = {"f64", NULL, 64, 8, KG_FLOATS},
+    [KG_F8E4M3] = {"f8e4m3", "f8e4m3x4", 8, 1, KG_STORAGE},
+    [KG_F8E5M2] = {"f8e5m2", "f8e5m2x4", 8, 1, KG_STORAGE},
+    [KG_F8E4M3FNUZ] = {"f8e4m3fnuz", "f8e4m3fnuzx4", 8, 1, KG_STORAGE},
+    [KG_F8E5M2FNUZ] = {"f8e5m2fnuz", "f8e5m2fnuzx4", 8, 1, KG_STORAGE},
+    [KG_F6E2M3] = {"f6e2m3", "f6e2m3x16", 6, 0, KG_STORAGE},
+    [KG_F6E3M2] = {"f6e3m2", "f6e3m2x16", 6, 0, KG_STORAGE},
+    [KG_F4E2M1] = {"f4e2m1", "f4e2m1x8", 4, 0, KG_STORAGE},
+    [KG_E8M0] = {"e8m0", "e8m0x4", 8, 1, KG_STORAGE},
     [KG_POINTER] = {"a pointer", NULL, 64, 8, KG_POINTERS},
 };
 
@@ -56,8 +66,10 @@ double kg_float_value(KgType type, uint64_t bits) {
         return kg_bf16_value((uint16_t)bits);
     case KG_F32:
         return kg_f32_value((uint32_t)bits);
-    default:
+    case KG_F64:
         return kg_f64_value(bits);
+    default:
+        return kg_narrow_value(type, (uint32_t)bits);
     }
 }
 
@@ -71,7 +83,9 @@ uint64_t kg_float_bits(KgType type, double value) {
         return kg_bf16_bits(value);
     case KG_F32:
         return kg_f32_bits((float)value);
-    default:
+    case KG_F64:
         return kg_f64_bits(value);
+    default:
+        return kg_narrow_bits(type, value);
     }
 }

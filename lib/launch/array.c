@@ -4,11 +4,11 @@
 
 KgArray *kg_array_create(KgArena *arena, KgType type, uint64_t count) {
     KgArray *array = KG_NEW(arena, KgArray);
-    array->buffer.bytes = kg_allocate(arena, count, kg_type_bytes(type));
-    array->buffer.size = count * kg_type_bytes(type);
+    array->buffer.size = kg_bytes_of(type, count);
+    array->buffer.bytes = kg_allocate(arena, array->buffer.size, 1);
     array->type = type;
     array->rank = 1;
-    array->shape[0] = count;
+    array->shape[0] = array->buffer.size / kg_unit_bytes(type);
     return array;
 }
 

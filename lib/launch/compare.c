@@ -3,11 +3,13 @@
 #include <math.h>
 
 #include "ir/literal.h"
+#include "ir/narrow_float.h"
 #include "launch/arguments.h"
 
 static void find_unordered_sum(void *data, KgNode *node) {
     bool sums = node->kind == KG_OP_MULTIPLY || node->kind == KG_OP_DPAS ||
-                node->kind == KG_OP_DPASW || node->kind == KG_OP_TENSOR_CONTRACTION;
+                node->kind == KG_OP_DPASW || node->kind == KG_OP_TENSOR_CONTRACTION ||
+                (node->kind == KG_OP_ATOMIC && node->access.atomic.op == KG_COMBINE_ADD);
     ((KgTolerance *)data)->unordered_sums |= sums && kg_is_float(node->type);
 }
 
@@ -17,17 +19,21 @@ KgTolerance kg_default_tolerance(const KgKernel *kernel) {
     return tolerance;
 }
 
+static double last_place(KgType type) {
+    return type == KG_F64   ? 0x1p-52
+           : type == KG_F32 ? 0x1p-23
+                            : ldexp(1, -kg_float_formats[type].fraction_bits);
+}
+
 // A sum's error follows the size of its terms, not its own, as they may cancel; the largest result
 // stands in for them. Rounding to the buffer's type may then go the other way.
 static KgTolerance allow_for_sums(const KgArray *expected) {
-    static const double last_places[] = {
-        [KG_F16] = 0x1p-10, [KG_BF16] = 0x1p-7, [KG_F32] = 0x1p-23, [KG_F64] = 0x1p-52};
     double largest = 0;
     for (uint64_t i = 0; i < kg_array_count(expected); i++) {
         double value = fabs(kg_float_value(expected->type, kg_array_get(expected, i)));
         largest = isfinite(value) && value > largest ? value : largest;
     }
-    return (KgTolerance){.relative = last_places[expected->type],
+    return (KgTolerance){.relative = last_place(expected->type),
                          .absolute = largest * 0x1p-18,
                          .unordered_sums = true};
 }

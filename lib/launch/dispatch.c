@@ -55,7 +55,7 @@ bool kg_launch_place_buffers(const KgLaunch *launch) {
             if (arguments->items[other].array == argument->array && !may_share(&stores, other, i))
                 return false;
         uint64_t alignment = kg_max(launch->kernel->parameters.items[i]->parameter.align,
-                                    kg_type_bytes(argument->pointee));
+                                    kg_unit_bytes(argument->pointee));
         if (!buffer->address)
             buffer->name = argument->name;
         if (!buffer->address || buffer->address % alignment)

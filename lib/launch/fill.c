@@ -114,7 +114,7 @@ static void note_need(void *data, KgNode *node) {
         return;
     const KgNode *user = kg_declaration(kernel, node->access.memory);
     if (user->kind == KG_DIM_USER && !user->dimension.size)
-        need(needs, user, reach_of(&needs->sizers[kg_node_is(node, KG_STORES)], user->result));
+        need(needs, user, reach_of(&needs->sizers[kg_walks_backwards(node)], user->result));
 }
 
 // Products and long sums of these are exact in every type that accumulates.
@@ -122,6 +122,8 @@ static uint64_t small_value(KgRandom *random, KgType type) {
     enum { LARGEST = 4 };
     uint32_t draw = kg_random_below(random, 2 * LARGEST + 1);
     int64_t centred = (int64_t)draw - LARGEST;
+    if (type == KG_E8M0)
+        return kg_float_bits(type, 0.5) + draw % 3;
     if (kg_is_float(type))
         return kg_float_bits(type, (double)centred);
     return kg_is_signed(type) ? (uint64_t)centred : type == KG_BOOL ? draw & 1 : draw;
@@ -129,7 +131,7 @@ static uint64_t small_value(KgRandom *random, KgType type) {
 
 static bool fill_buffer(const KgLaunch *launch, uint32_t position, uint64_t count, uint64_t seed) {
     KgCommandArgument *argument = &launch->arguments->items[position];
-    if (count > KG_MAX_FILLED_BYTES / kg_type_bytes(argument->pointee)) {
+    if (kg_bytes_of(argument->pointee, count) > KG_MAX_FILLED_BYTES) {
         kg_error(launch->kernel->context, launch->kernel->parameters.items[position]->location,
                  "%s; give '$%s' a file with --arg %s=FILE.npy",
                  count == UNKNOWN ? "the size of a buffer does not follow from its dimensions"

@@ -66,7 +66,7 @@ static void check_promises(const Writer *writer, const KgNode *node, const char 
     const KgSymbol *symbol = kg_symbol(writer->kernel, node->result);
     bool pointer = symbol->type == KG_POINTER;
     uint32_t factor = pointer
-                          ? (uint32_t)kg_max(node->parameter.align, kg_type_bytes(symbol->pointee))
+                          ? (uint32_t)kg_max(node->parameter.align, kg_unit_bytes(symbol->pointee))
                           : node->parameter.multiple_of;
     const char *cast = pointer ? "uintptr_t" : kg_is_signed(symbol->type) ? "int64_t" : "uint64_t";
     if (factor < 2)

@@ -84,9 +84,10 @@ uint64_t kg_slot_bits(KgType type, uint64_t bits) {
 
 static void use_memory(void *data, KgNode *node) {
     Uses *uses = data;
-    if (kg_node_is(node, KG_LOADS | KG_STORES))
-        uses->used[kg_symbol_id(uses->kernel, kg_memory_root(uses->kernel, node->access.memory))] =
-            true;
+    if (!kg_node_is(node, KG_LOADS | KG_STORES))
+        return;
+    KgExpr memory = kg_is_transfer(node) ? node->access.destination : node->access.memory;
+    uses->used[kg_symbol_id(uses->kernel, kg_memory_root(uses->kernel, memory))] = true;
 }
 
 bool kg_lds_layout(KgKernel *kernel, KgArena *arena, KgPlaces *layout) {
@@ -97,15 +98,16 @@ bool kg_lds_layout(KgKernel *kernel, KgArena *arena, KgPlaces *layout) {
         const KgNode *node = *item;
         if (node->kind != KG_DIM_LDS || !uses.used[kg_symbol_id(kernel, node->result)])
             continue;
-        uint64_t count, bytes = kg_type_bytes(node->type);
+        uint64_t count;
         bool known = kg_known_size(kernel, node->dimension.size, &count);
-        if (!known || count > (MAX_LDS_SIZE - layout->size) / bytes) {
+        if (!known || kg_bytes_of(node->type, count) > MAX_LDS_SIZE - layout->size) {
             kg_error(kernel->context, node->location, "on a target, the size of '%s' must %s",
                      kg_symbol_name(kernel, node->result),
                      known ? "fit in shared memory" : "be a constant");
             return false;
         }
-        add_place(layout, arena, node->result, (uint32_t)(count * bytes), LDS_ALIGNMENT);
+        add_place(layout, arena, node->result, (uint32_t)kg_bytes_of(node->type, count),
+                  LDS_ALIGNMENT);
     }
     return true;
 }

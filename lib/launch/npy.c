@@ -8,16 +8,19 @@
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_SIZE = sizeof magic - 1, VERSION_SIZE = 2, HEADER_ALIGNMENT = 64, MAX_WORD = 32 };
 
-// NumPy has no bf16, so its bits travel as uint16.
 static const struct {
     const char *code, *name;
-} dtypes[KG_POINTER] = {
+} dtypes[KG_F64 + 1] = {
     [KG_BOOL] = {"b1", "bool"},   [KG_I8] = {"i1", "int8"},     [KG_I16] = {"i2", "int16"},
     [KG_I32] = {"i4", "int32"},   [KG_I64] = {"i8", "int64"},   [KG_U8] = {"u1", "uint8"},
     [KG_U16] = {"u2", "uint16"},  [KG_U32] = {"u4", "uint32"},  [KG_U64] = {"u8", "uint64"},
-    [KG_F16] = {"f2", "float16"}, [KG_BF16] = {"u2", "uint16"}, [KG_F32] = {"f4", "float32"},
-    [KG_F64] = {"f8", "float64"},
+    [KG_F16] = {"f2", "float16"}, [KG_F32] = {"f4", "float32"}, [KG_F64] = {"f8", "float64"},
 };
+
+// NumPy has no bf16 and no storage types, so their bits travel as unsigned integers.
+static KgType carrier_of(KgType type) {
+    return type == KG_BF16 ? KG_U16 : kg_is_storage(type) ? KG_U8 : type;
+}
 
 typedef struct Header {
     const char *at, *end;
@@ -132,19 +135,25 @@ static const char *read_header(KgArena *arena, const char *bytes, size_t size, H
 
 static const char *check_dtype(KgArena *arena, const char *descr, KgType type) {
     const char *code = descr + (strchr("<>|=", *descr) != NULL);
-    // An array of the ml_dtypes package's bfloat16 is saved as two opaque bytes an element.
-    if (strcmp(code, dtypes[type].code) == 0 || (type == KG_BF16 && strcmp(code, "V2") == 0))
+    KgType carrier = carrier_of(type), held = KG_BOOL;
+    // The ml_dtypes package saves its types as opaque bytes, one at least for each element.
+    bool opaque =
+        carrier != type && code[0] == 'V' && strcmp(code + 1, dtypes[carrier].code + 1) == 0;
+    if (strcmp(code, dtypes[carrier].code) == 0 || (opaque && kg_type_bytes(type)))
         return NULL;
-    KgType held = KG_BOOL;
-    while (held < KG_POINTER && strcmp(code, dtypes[held].code) != 0)
+    while (held <= KG_F64 && strcmp(code, dtypes[carrier_of(held)].code) != 0)
         held++;
     return kg_format(arena, "its dtype is %s, and %s needs %s%s",
-                     held < KG_POINTER ? dtypes[held].name : kg_format(arena, "'%s'", descr),
-                     kg_type_name(type), type == KG_BF16 ? "its bits as " : "", dtypes[type].name);
+                     held <= KG_F64 ? dtypes[held].name : kg_format(arena, "'%s'", descr),
+                     kg_type_name(type),
+                     carrier == type       ? ""
+                     : kg_type_bytes(type) ? "its bits as "
+                                           : "its bits, densely packed, as ",
+                     dtypes[carrier].name);
 }
 
 static const char *check_shape(KgArena *arena, const Header *header, KgType type, size_t size) {
-    uint64_t needed = kg_type_bytes(type);
+    uint64_t needed = kg_unit_bytes(type);
     uint32_t long_axes = 0;
     for (uint32_t axis = 0; axis < header->rank; axis++) {
         long_axes += header->shape[axis] > 1;
@@ -166,13 +175,14 @@ const char *kg_read_npy(KgArena *arena, const char *bytes, size_t size, KgType t
     const char *problem = read_header(arena, bytes, size, &header);
     if (problem)
         return problem;
-    size_t data_size = (size_t)(bytes + size - header.end), width = kg_type_bytes(type);
+    size_t data_size = (size_t)(bytes + size - header.end), width = kg_unit_bytes(type);
     problem = check_dtype(arena, header.descr, type);
     if (!problem)
         problem = check_shape(arena, &header, type, data_size);
     if (problem)
         return problem;
-    *array = kg_array_create(arena, type, data_size / width);
+    *array = kg_array_create(arena, carrier_of(type), data_size / width);
+    (*array)->type = type;
     (*array)->rank = header.rank;
     memcpy((*array)->shape, header.shape, sizeof header.shape);
     size_t swap = *header.descr == '>' ? width - 1 : 0;
@@ -186,7 +196,8 @@ const char *kg_read_npy(KgArena *arena, const char *bytes, size_t size, KgType t
 void kg_write_npy(KgText *out, const KgArray *array) {
     KgText header = {.arena = out->arena};
     kg_text_format(&header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                   kg_type_bytes(array->type) == 1 ? '|' : '<', dtypes[array->type].code);
+                   kg_unit_bytes(array->type) == 1 ? '|' : '<',
+                   dtypes[carrier_of(array->type)].code);
     for (uint32_t axis = 0; axis < array->rank; axis++)
         kg_text_format(&header, "%s%" PRIu64, axis ? ", " : "", array->shape[axis]);
     kg_text_put(&header, array->rank == 1 ? ",), }" : "), }");

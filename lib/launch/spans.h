@@ -20,9 +20,9 @@ typedef KG_VECTOR(KgSpan) KgSpans;
 // For each limited `user`: its own size, and each `split` out of it or `join` into it.
 KgSpans kg_limited_spans(KgKernel *kernel, KgArena *arena);
 
-// The fewest elements of the type that are too many.
+// The fewest elements of the type that are too many. Under a byte, the index is the limit.
 static inline uint64_t kg_span_limit(KgType type) {
-    return ((uint64_t)1 << 32) / kg_type_bytes(type);
+    return ((uint64_t)1 << 32) / kg_unit_bytes(type);
 }
 
 // By symbol id: whether a dimension has a 64-bit size or stride, or is the whole of a `split` or

@@ -19,10 +19,6 @@ uint32_t kg_chip_run_wave(const KgChipRun *run, const KgKernel *kernel) {
 
 static bool prepare(const KgChipRun *run, KgModule *module, uint32_t index) {
     KgKernel *kernel = module->kernels.items[index];
-    if (!kg_chip_has(run->chip, KG_FEATURE_BACK_END)) {
-        kg_error(module->context, 0, "there is no back end or simulator for %s", run->chip->name);
-        return false;
-    }
     if (kernel->launch && !kg_wave_size(kernel))
         kernel->launch->launch.wave = run->options.wave;
     if (run->foreign_name)

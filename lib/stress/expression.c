@@ -131,6 +131,8 @@ static bool suits(const Generator *generator, KgOperator op, Wanted wanted) {
         if (wanted.type == KG_F64 && generator->chip)
             return false;
         break;
+    case KG_STOCHASTIC:
+        return false;
     case KG_RANDOM:
         return wanted.type == KG_U32;
     case KG_TO_SCALAR:

@@ -194,7 +194,7 @@ static void check_seeds(Progress progress, uint64_t end, int pipe, char *const *
         if (is_chosen(targets, "none"))
             check_kernel(&progress, pipe, NULL);
         for (const KgChip *chip = kg_chips; chip->name; chip++)
-            if (kg_chip_has(chip, KG_FEATURE_BACK_END) && is_chosen(targets, chip->name))
+            if (is_chosen(targets, chip->name))
                 check_kernel(&progress, pipe, chip);
     }
 }
@@ -234,7 +234,7 @@ static bool are_targets(char *const *names) {
         const KgChip *chip = kg_chips;
         while (chip->name && strcmp(chip->name, *names) != 0)
             chip++;
-        if (!kg_chip_has(chip, KG_FEATURE_BACK_END) && strcmp(*names, "none") != 0)
+        if (!chip->name && strcmp(*names, "none") != 0)
             return false;
     }
     return true;

@@ -160,8 +160,6 @@ static unsigned check_seed(uint64_t seed) {
     if (failures)
         report(&trial, seed, "no pass");
     for (const KgChip *chip = kg_chips; chip->name && trial.inputs; chip++) {
-        if (!kg_chip_has(chip, KG_FEATURE_BACK_END))
-            continue;
         trial.chip = chip;
         choose_options(&trial);
         if (interpret_some(&trial) && simulate(&trial))

@@ -108,8 +108,18 @@ static void lower_node(Lowering *lowering, const KgNode *node) {
     case KG_OP_DPASW:
         kg_lower_matrix(lowering, node);
         break;
+    case KG_OP_DIRECT_TO_LDS:
+    case KG_OP_TDM_TO_LDS:
+        kg_lower_transfer(lowering, node);
+        break;
+    case KG_OP_SEND_LOAD_2D:
+        kg_lower_block_2d(lowering, node);
+        break;
+    case KG_OP_LOAD_LDS_TILE:
+        (node->access.turn.transposed ? kg_lower_transposed_load : kg_lower_access)(lowering, node);
+        break;
     default:
-        if (kg_node_is(node, KG_LOADS | KG_STORES))
+        if (kg_node_is(node, KG_LOADS | KG_STORES) && node->kind != KG_OP_ATOMIC)
             kg_lower_access(lowering, node);
         else
             kg_lower_refuse(lowering, "'%s' has no lowering", kg_node_name(node));

@@ -50,6 +50,11 @@ typedef struct Lowering {
 
 void kg_lower_refuse(Lowering *lowering, const char *format, ...) KG_PRINTF(2);
 
+// Says why the present operation becomes a sequence, where another chip has an instruction.
+#define kg_lower_emulated(lowering, format, ...)                                                   \
+    kg_remark_missed((lowering)->machine->watch, (lowering)->emitter.location,                     \
+                     "emulated: " format, __VA_ARGS__)
+
 // Fills `stored` and `orders_global`.
 void kg_lower_survey_stores(Lowering *lowering);
 
@@ -107,6 +112,9 @@ void kg_lower_region(Lowering *lowering, const KgNode *owner, const KgRegion *re
 void kg_lower_conditional(Lowering *lowering, const KgNode *node);
 void kg_lower_loop(Lowering *lowering, const KgNode *node);
 void kg_lower_access(Lowering *lowering, const KgNode *node);
+void kg_lower_transfer(Lowering *lowering, const KgNode *node);
+void kg_lower_transposed_load(Lowering *lowering, const KgNode *node);
+void kg_lower_block_2d(Lowering *lowering, const KgNode *node);
 void kg_lower_matrix(Lowering *lowering, const KgNode *node);
 
 #endif

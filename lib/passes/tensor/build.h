@@ -100,7 +100,7 @@ static inline KgExpr as_unsigned(KgKernel *kernel, KgExpr size) {
 }
 
 static inline bool is_number(const KgKernel *kernel, KgExpr expr, uint64_t wanted) {
-    uint64_t bits;
+    uint64_t bits = 0;
     return kg_is_constant(kernel, expr, &bits) && bits == wanted;
 }
 

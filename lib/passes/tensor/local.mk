@@ -8,13 +8,6 @@ libkgir_la_SOURCES += \
 	lib/passes/tensor/fuse_epilogue.h \
 	lib/passes/tensor/loops.c \
 	lib/passes/tensor/loops.h \
-	lib/passes/tensor/lower/contraction.c \
-	lib/passes/tensor/lower/emit.c \
-	lib/passes/tensor/lower/layout.c \
-	lib/passes/tensor/lower/lower_tensors.c \
-	lib/passes/tensor/lower/lowering.h \
-	lib/passes/tensor/lower/plan.c \
-	lib/passes/tensor/lower/values.c \
 	lib/passes/tensor/prefetch.c \
 	lib/passes/tensor/prune_barriers.c \
 	lib/passes/tensor/split_loops.c \
@@ -24,7 +17,3 @@ libkgir_la_SOURCES += \
 	lib/passes/tensor/survey.c \
 	lib/passes/tensor/survey.h \
 	lib/passes/tensor/unroll_loops.c
-
-check_PROGRAMS += test/tensor/sweep
-test_tensor_sweep_SOURCES = test/tensor/problem.c test/tensor/problem.h test/tensor/sweep.c
-test_tensor_sweep_LDADD = libkgir.la

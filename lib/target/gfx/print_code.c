@@ -4,13 +4,9 @@
 enum { COMMENT_COLUMN = 64, INDENT = 8 };
 
 static void print_hexadecimal(KgText *out, uint32_t bits) {
-    char digits[8];
-    size_t first = sizeof digits;
-    do
-        digits[--first] = "0123456789abcdef"[bits % 16];
-    while (bits /= 16);
     kg_text_put(out, "0x");
-    kg_text_append(out, digits + first, sizeof digits - first);
+    for (unsigned digit = (kg_bit_length(bits | 1) + 3) / 4; digit--;)
+        kg_text_character(out, "0123456789abcdef"[bits >> 4 * digit & 15]);
 }
 
 static void print_constant(KgText *out, uint32_t bits, char letter) {
