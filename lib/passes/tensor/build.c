@@ -207,6 +207,6 @@ uint64_t kg_tensor_lds_bytes(KgKernel *kernel) {
     KG_FOR_EACH (KgNode *const, node, &kernel->coordinates)
         if ((*node)->kind == KG_DIM_LDS && kg_known_size(kernel, (*node)->dimension.size, &size))
             total +=
-                kg_round_up(kg_min(size, UINT32_MAX) * kg_type_bytes((*node)->type), LDS_ALIGNMENT);
+                kg_round_up(kg_bytes_of((*node)->type, kg_min(size, UINT32_MAX)), LDS_ALIGNMENT);
     return total;
 }

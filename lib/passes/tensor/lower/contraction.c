@@ -174,8 +174,8 @@ static KgNode *emit_product(const Contraction *contraction, KgRegion *region, Kg
 
 // Both operands order the summed axis alike, so a lane may take more neighbours than one
 // instruction does.
-static void multiply_mfma(const Contraction *contraction, const KgMatrixInstruction *instruction,
-                          KgRegion *region) {
+static void multiply_blocks(const Contraction *contraction, const KgMatrixInstruction *instruction,
+                            KgRegion *region) {
     KgKernel *kernel = contraction->kernel;
     const Builder *builder = &contraction->builder;
     const Matrix *matrix = contraction->result->matrix;
@@ -201,6 +201,8 @@ static void multiply_mfma(const Contraction *contraction, const KgMatrixInstruct
                                                 matrix->block.size * matrix->run.size));
     node->matrix.a = operands[ROWS];
     node->matrix.b = operands[COLUMNS];
+    if (kg_chip_has(contraction->lowering->run->chip, KG_FEATURE_WMMA))
+        node->matrix.layout = KG_LAYOUT_WMMA;
     KG_PUSH(kernel->arena, &node->matrix.shape, instruction->m);
     KG_PUSH(kernel->arena, &node->matrix.shape, instruction->n);
     KG_PUSH(kernel->arena, &node->matrix.shape, groups * length);
@@ -319,10 +321,10 @@ static void emit_loops(Contraction *contraction, KgRegion *region) {
         return;
     }
     check_lds(contraction);
-    if (kg_chip_has(contraction->lowering->run->chip, KG_FEATURE_MFMA))
-        multiply_mfma(contraction, instruction, region);
-    else
+    if (kg_chip_has(contraction->lowering->run->chip, KG_FEATURE_DPAS))
         multiply_dpas(contraction, instruction, region);
+    else
+        multiply_blocks(contraction, instruction, region);
 }
 
 void kg_tensor_contract(Lowering *lowering, Layout *layout, const Value *value, KgRegion *region) {

@@ -59,8 +59,8 @@ void kg_tensor_lay_out_matrix(Lowering *lowering, Space *space, Matrix model,
     const KgMatrixInstruction *instruction = matrix->instruction;
     uint32_t groups = lowering->wave / instruction->n, down = tiles[ROWS] / waves[ROWS];
     uint32_t run = instruction->m, blocks = down % (2 * run) ? 1 : 2; // dpasw takes blocks in pairs
-    if (kg_chip_has(lowering->run->chip, KG_FEATURE_MFMA)) {
-        run = MFMA_RUN;
+    if (!kg_chip_has(lowering->run->chip, KG_FEATURE_DPAS)) {
+        run = kg_chip_has(lowering->run->chip, KG_FEATURE_MFMA) ? MFMA_RUN : run / groups;
         blocks = instruction->m / groups / run;
     }
     // Neighbouring waves have the same rows, which is what dpasw shares.
