@@ -4,10 +4,15 @@
 
 #include "codegen/machine.h"
 
+// Scratch memory is the last file, whose unit is a dword for each lane. Only the allocator puts
+// values there, and only if the machine is frugal.
+enum { KG_SCRATCH_FILE = KG_MAX_REGISTER_FILES - 1 };
+
 typedef struct KgRegisterFile {
-    const char *name;      // in the plural, for messages; NULL after the last file
+    const char *name;      // in the plural, for messages; NULL if there is no such file
     uint32_t first, limit; // the units to hand out; fixed values may lie outside them
     uint32_t granule;      // units are paid for in multiples of this, so the rest of one are free
+    uint32_t refuge;       // a later file where values wait while this one is full; 0 for none
 } KgRegisterFile;
 
 // Values of one instruction that must lie in consecutive registers of one file: that of the first
@@ -49,6 +54,10 @@ typedef struct KgRegisterModel {
 // may stand anywhere, even between a marker and what computes its condition, so its instructions
 // must change no other state. Then checks the result. Returns false with `machine->shortage` set
 // if the values do not fit, or after reporting what the checker found.
+//
+// A value that is spilled is copied to its file's refuge and back, as raw bits of the same size.
+// That is all that ever happens to scratch, except that values there flow through markers.
+// `machine->scratch_size` is set.
 //
 // `used` ignores fixed values beyond a file's limit. A swap is within one file and size, and each
 // of its results lies in the register of the operand with the same index.
