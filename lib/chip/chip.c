@@ -1,5 +1,7 @@
 #include "chip/chip.h"
 
+#include "chip/gfx.h"
+
 // clang-format off
 // Single-block instructions; the pass counts are those of LLVM's scheduling model.
 #define FP8_ROWS(stem, fp8, bf8, size, depth, passes)        \
@@ -59,12 +61,12 @@ static const KgMatrixInstruction gfx1201_matrix[] = {
 };
 
 static const KgMatrixInstruction gfx1250_matrix[] = {
-    {"v_wmma_f32_16x16x32_f16",        "f16",        16, 16,  32,  0, NULL},
-    {"v_wmma_f32_16x16x32_bf16",       "bf16",       16, 16,  32,  0, NULL},
-    {"v_wmma_i32_16x16x64_iu8",        "i8",         16, 16,  64,  0, NULL},
-    {"v_wmma_i32_16x16x64_iu8",        "u8",         16, 16,  64,  0, NULL},
+    {"v_wmma_f32_16x16x32_f16",        "f16",        16, 16,  32,  4, NULL},
+    {"v_wmma_f32_16x16x32_bf16",       "bf16",       16, 16,  32,  4, NULL},
+    {"v_wmma_i32_16x16x64_iu8",        "i8",         16, 16,  64,  8, NULL},
+    {"v_wmma_i32_16x16x64_iu8",        "u8",         16, 16,  64,  8, NULL},
     {"v_wmma_f32_16x16x4_f32",         "f32",        16, 16,   4,  0, NULL},
-    FP8_ROWS("v_wmma_f32_16x16x64", "f8e4m3", "f8e5m2", 16, 64, 0),
+    FP8_ROWS("v_wmma_f32_16x16x64", "f8e4m3", "f8e5m2", 16, 64, 4),
     {.mnemonic = NULL},
 };
 
@@ -79,27 +81,27 @@ static const KgMatrixInstruction xe_hpg_matrix[] = {DPAS_ROWS(8)};
 static const KgMatrixInstruction xe_hpc_matrix[] = {DPAS_ROWS(16)};
 
 enum {
-    CDNA2 = KG_FEATURE_MFMA | KG_FEATURE_F64 | KG_FEATURE_DIRECT_LDS,
-    CDNA3 = CDNA2 | KG_FEATURE_FORWARDING_HAZARDS,
-    CDNA4 = CDNA3 | KG_FEATURE_WIDE_DIRECT_LDS | KG_FEATURE_TRANSPOSED_LDS,
+    CDNA = KG_FEATURE_MFMA | KG_FEATURE_F64 | KG_FEATURE_DIRECT_LDS,
+    CDNA4 = CDNA | KG_FEATURE_WIDE_DIRECT_LDS | KG_FEATURE_TRANSPOSED_LDS,
     GFX12 = KG_FEATURE_WMMA | KG_FEATURE_F64,
+    CDNA5 = GFX12 | KG_FEATURE_ASYNC_LDS | KG_FEATURE_TRANSPOSED_LDS | KG_FEATURE_TDM,
     KIB = 1024,
 };
 
 const KgChip kg_chips[] = {
-    {"gfx90a",  KG_FAMILY_GFX, CDNA2,
+    {"gfx90a",  KG_FAMILY_GFX, &kg_gfx90a,  CDNA,
      64,          64,  16,  64 * KIB, gfx90a_matrix,  256, 16, 32},
-    {"gfx942",  KG_FAMILY_GFX, CDNA3,
+    {"gfx942",  KG_FAMILY_GFX, &kg_gfx942,  CDNA,
      64,          64,  16,  64 * KIB, gfx942_matrix,  256, 16, 32},
-    {"gfx950",  KG_FAMILY_GFX, CDNA4,
+    {"gfx950",  KG_FAMILY_GFX, &kg_gfx950,  CDNA4,
      64,          64,  16, 160 * KIB, gfx950_matrix,  256, 16,  0},
-    {"gfx1201", KG_FAMILY_GFX, GFX12,
+    {"gfx1201", KG_FAMILY_GFX, &kg_gfx1201, GFX12,
      32,          32,  32,  64 * KIB, gfx1201_matrix, 256, 16,  0},
-    {"gfx1250", KG_FAMILY_GFX, GFX12 | KG_FEATURE_ASYNC_LDS | KG_FEATURE_TRANSPOSED_LDS | KG_FEATURE_TDM,
+    {"gfx1250", KG_FAMILY_GFX, &kg_gfx1250, CDNA5,
      32,          32,  32, 320 * KIB, gfx1250_matrix, 256, 16,  0},
-    {"xe-hpg",  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_DPASW,
+    {"xe-hpg",  KG_FAMILY_XE,  NULL,        KG_FEATURE_DPAS | KG_FEATURE_DPASW,
      8 | 16 | 32,  8, 128,  64 * KIB, xe_hpg_matrix,  128, 32, 16},
-    {"xe-hpc",  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_F64 | KG_FEATURE_BLOCK_2D,
+    {"xe-hpc",  KG_FAMILY_XE,  NULL,        KG_FEATURE_DPAS | KG_FEATURE_F64 | KG_FEATURE_BLOCK_2D,
      16 | 32,     16,  64, 128 * KIB, xe_hpc_matrix,  128, 32, 16},
     {.name = NULL},
 };

@@ -12,10 +12,9 @@ typedef enum KgFeature {
     KG_FEATURE_DPAS = 4,
     KG_FEATURE_DPASW = 8,
     KG_FEATURE_F64 = 16,
-    KG_FEATURE_FORWARDING_HAZARDS = 32, // some reads of a vector result need wait states first
-    KG_FEATURE_DIRECT_LDS = 64,         // a wave's dwords go from global memory to one run of LDS
-    KG_FEATURE_WIDE_DIRECT_LDS = 128,   // and so do 16 bytes of each lane
-    KG_FEATURE_ASYNC_LDS = 256,         // up to 16 bytes go to an LDS address of each lane's own
+    KG_FEATURE_DIRECT_LDS = 64,       // a wave's dwords go from global memory to one run of LDS
+    KG_FEATURE_WIDE_DIRECT_LDS = 128, // and so do 16 bytes of each lane
+    KG_FEATURE_ASYNC_LDS = 256,       // up to 16 bytes go to an LDS address of each lane's own
     KG_FEATURE_TRANSPOSED_LDS = 512,
     KG_FEATURE_TDM = 1024,
     KG_FEATURE_BLOCK_2D = 2048,
@@ -27,7 +26,8 @@ typedef struct KgMatrixInstruction {
     // a type under a byte, laid out as mfma_split, with one scale for each lane.
     const char *input;
     uint8_t m, n, k;
-    uint8_t passes;      // of four clocks each
+    // Of four clocks each; of a WMMA, the vector instructions that must come before a use.
+    uint8_t passes;
     const char *b_input; // if it differs
 } KgMatrixInstruction;
 
@@ -36,6 +36,7 @@ typedef struct KgMatrixInstruction {
 typedef struct KgChip {
     const char *name;
     KgChipFamily family;
+    const struct KgGfxChip *gfx; // see chip/gfx.h
     unsigned features;
     unsigned wave_sizes;                            // each is its own bit
     unsigned matrix_wave;                           // the wave size of its matrix instructions

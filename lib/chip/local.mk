@@ -1,2 +1,3 @@
 libkgir_la_SOURCES += \
-	lib/chip/chip.c lib/chip/chip.h
+	lib/chip/chip.c lib/chip/chip.h \
+	lib/chip/gfx.c lib/chip/gfx.h

@@ -35,7 +35,7 @@ typedef struct Rule {
     unsigned needs; // features of the chip
 } Rule;
 
-enum { FORWARDING = KG_FEATURE_FORWARDING_HAZARDS };
+enum { FORWARDING = 0 };
 
 // The evidence is LLVM's GCNHazardRecognizer, whose function each row names.
 // clang-format off
