@@ -21,8 +21,10 @@ void start(uint32_t vector_limit, uint32_t scalar_limit) {
     machine = kg_machine_create(test_context, NULL, &back_end);
     machine->name = "test";
     model = (KgRegisterModel){
-        {{"vector registers", 0, vector_limit, 1}, {"scalar registers", 0, scalar_limit, 1}},
-        constrain};
+        .files = {[SCALAR] = {"scalar registers", 0, scalar_limit, 1, VECTOR},
+                  [VECTOR] = {"vector registers", 0, vector_limit, 1, KG_SCRATCH_FILE},
+                  [KG_SCRATCH_FILE] = {"scratch", 0, SCRATCH_LIMIT, 1, 0}},
+        .constrain = constrain};
 }
 
 Values slice(Values values, uint32_t first, uint32_t count) {

@@ -5,7 +5,7 @@
 #include "codegen/allocate/allocate.h"
 #include "test/harness.h"
 
-enum { VECTOR, SCALAR };
+enum { SCALAR, VECTOR, SCRATCH_LIMIT = 8192 };
 enum { WORK = KG_M_FIRST_TARGET_OPCODE }; // its annotation is its constraints
 
 typedef struct Values {
