@@ -8,7 +8,10 @@
 // Its expressions name only given dimensions, launch-time values and (for a send) registers.
 typedef struct KgRun {
     uint32_t first, count; // elements of the register
-    uint32_t alignment;    // in bytes, of the first one's address: a proven power of two up to 256
+    // In bytes, of the first one's address: a proven power of two up to 256, or 0 if it may start
+    // inside a byte. The runs of a store are whole bytes.
+    uint32_t alignment;
+    bool in_bytes; // the memory's `offset` and each of the terms is a whole number of bytes
     // The first one's index, counted from the memory dimension's `offset`, is `constant` plus
     // these. Each is a u32, or a u64 if the access is wide. Wherever the run is in bounds, no term
     // is negative and neither a term nor the sum, even scaled to bytes, wraps. The sum is taken
@@ -26,11 +29,11 @@ typedef struct KgAccess {
     KG_VECTOR(KgRun) runs; // in the order of the register, each as long as can be proved
 } KgAccess;
 
-// For a load, store or send of a kernel with a launch, at the present point of an analysis that
-// knows the wave size. A packed type counts as proof for its packs. A send has one run, of all the
-// block's elements in all lanes, and its mask is no condition. An access to LDS has no conditions,
-// as leaving its bounds is a fault. The elements of a scoped access stay apart. Valid until the
-// next call.
+// For a load, store, atomic or send of a kernel with a launch, or a side of a transfer, at the
+// present point of an analysis that knows the wave size. A packed type counts as proof for its
+// packs. A send has one run, of all the block's elements in all lanes, and its mask is no condition.
+// An access to LDS has no conditions, as leaving its bounds is a fault. The elements of an atomic or
+// a scoped access stay apart. Valid until the next call.
 const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node);
 
 #endif

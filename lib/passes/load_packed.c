@@ -2,7 +2,8 @@
 //
 // Needs, for every pack of consecutive register elements: that it is complete, contiguous, aligned
 // to 4 bytes, and wholly in or out of bounds. That is tried first with `unroll` dimensions
-// unknown, then copy by copy; and at every wave size, if the kernel leaves that open.
+// unknown, then copy by copy; and at every wave size, if the kernel leaves that open. A transfer
+// needs it on both sides.
 // Keeps the registers' elements as they are, so producers and consumers do not change.
 #include "analysis/access.h"
 #include "analysis/tangles.h"
@@ -44,16 +45,31 @@ static const char *run_obstacle(const Packer *packer, const KgNode *node, const 
                      kg_symbol_name(packer->run->kernel, run->parted_by), end - 1, end);
 }
 
+static const char *side_obstacle(const Packer *packer, const KgNode *side) {
+    const KgAccess *access = kg_analyse_access(packer->symbolic, side);
+    const char *obstacle = NULL;
+    for (uint32_t i = 0; i < access->runs.count && !obstacle; i++)
+        obstacle = run_obstacle(packer, side, &access->runs.items[i]);
+    return obstacle;
+}
+
+static const char *transfer_obstacle(const Packer *packer, const KgNode *transfer) {
+    KgSides sides = kg_transfer_sides(transfer);
+    const KgNode *side = &sides.load;
+    const char *obstacle = side_obstacle(packer, side);
+    if (!obstacle)
+        obstacle = side_obstacle(packer, side = &sides.store);
+    return obstacle ? kg_format(packer->run->arena, "in '%s', %s",
+                                kg_symbol_name(packer->run->kernel, side->access.memory), obstacle)
+                    : NULL;
+}
+
 static const char *layout_obstacle(const Packer *packer, const KgNode *node) {
     uint32_t *judged = &packer->verdicts[node->id].judged_elements;
     *judged += (uint32_t)kg_access_count(packer->run->kernel, node);
     if (*judged > MAX_JUDGED_ELEMENTS)
         return "its copies differ, and are too many to judge one by one";
-    const KgAccess *access = kg_analyse_access(packer->symbolic, node);
-    const char *obstacle = NULL;
-    for (uint32_t i = 0; i < access->runs.count && !obstacle; i++)
-        obstacle = run_obstacle(packer, node, &access->runs.items[i]);
-    return obstacle;
+    return (kg_is_transfer(node) ? transfer_obstacle : side_obstacle)(packer, node);
 }
 
 // Returns whether some operation in the region still depends on which copy it is in.
@@ -115,14 +131,18 @@ static bool depends_on_wave(const KgKernel *kernel) {
     return false;
 }
 
-// The verifier takes a packed access to reach the end of its memory's last dword.
+static bool ends_inside_pack(KgKernel *kernel, KgExpr memory) {
+    const KgNode *node = kg_declaration(kernel, memory);
+    uint64_t size;
+    return kg_known_size(kernel, node->dimension.size, &size) && size % kg_type_packing(node->type);
+}
+
+// The verifier takes a packed access to reach the end of its memory's last pack.
 static bool may_reach_unordered(const Packer *packer, const KgNode *node) {
     KgKernel *kernel = packer->run->kernel;
-    uint64_t size;
     return packer->tangles[node->id] &&
-           kg_known_size(kernel, kg_declaration(kernel, node->access.memory)->dimension.size,
-                         &size) &&
-           size % kg_type_packing(node->type);
+           (ends_inside_pack(kernel, node->access.memory) ||
+            (kg_is_transfer(node) && ends_inside_pack(kernel, node->access.destination)));
 }
 
 static void screen(void *data, KgNode *node) {

@@ -106,7 +106,7 @@ static Index in_bounds(const Path *path, const Stop *stop) {
 
 // The last index that a narrow `user` can span.
 static uint64_t span_limit(const KgNode *access) {
-    return ((uint64_t)1 << 32) / kg_type_bytes(access->type) - 1;
+    return ((uint64_t)1 << 32) / kg_unit_bytes(access->type) - 1;
 }
 
 static bool is_strided(const KgNode *edge) {

@@ -125,11 +125,22 @@ static void start_run(Analyser *analyser, uint32_t element, const Index *index) 
 }
 
 static bool is_wide(const KgNode *node, const Index *index) {
-    return ((KgUnsigned128)index->limit + 1) * kg_type_bytes(node->type) > (uint64_t)1 << 32;
+    return ((KgUnsigned128)index->limit + 1) * kg_unit_bytes(node->type) > (uint64_t)1 << 32;
 }
 
 static void note_reach(Analyser *analyser, const KgNode *node, const Index *index) {
     analyser->access.wide |= is_wide(node, index);
+}
+
+static bool stays_apart(const KgNode *node) {
+    return node->access.scope || node->kind == KG_OP_ATOMIC;
+}
+
+// How many consecutive elements are neighbours, and in bounds together, or else it is a fault.
+static uint32_t promised_pack(const KgNode *node) {
+    if (node->packed)
+        return kg_type_packing(node->type);
+    return kg_node_is(node, KG_STORES) ? kg_byte_group(node->type) : 1;
 }
 
 // A row is the elements that differ only in the fastest dimension. Returns their number if they
@@ -144,7 +155,7 @@ static uint32_t find_rows(Analyser *analyser, const KgNode *node, uint32_t pack)
             !kg_known_size(symbolic->kernel,
                            kg_declaration(symbolic->kernel, *dimension)->dimension.size, &length))
             return 0;
-    if (length <= 2 * (uint64_t)pack || length % pack || node->access.scope)
+    if (length <= 2 * (uint64_t)pack || length % pack || stays_apart(node))
         return 0;
     Index index = kg_path_solve_all(&analyser->path);
     if (is_wide(node, &index) || kg_sum_slope(symbolic, &index.sum, KG_LAST(elements)) != 1)
@@ -184,13 +195,13 @@ static void find_runs(Analyser *analyser, const KgNode *node) {
         KgExpr condition = condition_of(symbolic, &path->shared_tests.items[i], NULL);
         KG_PUSH(symbolic->arena, &analyser->shared_conditions, condition);
     }
-    uint32_t pack = node->packed ? kg_type_packing(node->type) : 1;
+    uint32_t pack = promised_pack(node);
     uint32_t count = (uint32_t)kg_access_count(symbolic->kernel, node);
     uint32_t row = find_rows(analyser, node, pack);
     for (uint32_t element = 0, taken; element < count; element += taken) {
         Index index = kg_path_solve(path, element);
         note_reach(analyser, node, &index);
-        bool starts = !element || node->access.scope || !extends_run(analyser, &index);
+        bool starts = !element || stays_apart(node) || !extends_run(analyser, &index);
         if (starts) {
             start_run(analyser, element, &index);
             if (tested)
@@ -199,7 +210,7 @@ static void find_runs(Analyser *analyser, const KgNode *node) {
         bool whole_row =
             row && element % row == 0 &&
             row_agrees(analyser, starts ? &analyser->first_tests : &path->tests, row - pack);
-        taken = whole_row ? row : pack;
+        taken = whole_row ? row : (uint32_t)kg_min(pack, count - element);
         KG_LAST(&analyser->access.runs).count += taken;
     }
 }
@@ -214,26 +225,46 @@ static void find_block(Analyser *analyser, const KgNode *send) {
         symbolic->wave;
 }
 
-static uint32_t alignment_of(KgSymbolic *symbolic, const KgNode *node, const Sum *index) {
-    KgKernel *kernel = symbolic->kernel;
-    const KgNode *memory = kg_declaration(kernel, node->access.memory);
-    const KgNode *root = kg_declaration(kernel, kg_memory_root(kernel, node->access.memory));
-    uint64_t bytes = kg_type_bytes(node->type);
-    uint64_t base =
-        memory->kind == KG_DIM_USER ? kg_max(root->parameter.align, bytes) : LDS_ALIGNMENT;
-    KgFacts facts = kg_sum_facts(symbolic, index);
-    if (memory->dimension.offset)
-        facts = kg_facts_add(facts, kg_range_of(symbolic, memory->dimension.offset));
-    uint64_t proven = kg_gcd(base, kg_gcd(kg_facts_multiple(facts), MAX_ALIGNMENT) * bytes);
-    bool in_dwords = node->packed || !kg_node_is(node, KG_ROUTED);
-    return (uint32_t)kg_min(kg_max(proven, in_dwords ? 4 : 1), MAX_ALIGNMENT);
+static KgFacts offset_facts(KgSymbolic *symbolic, const KgNode *node) {
+    KgExpr offset = kg_declaration(symbolic->kernel, node->access.memory)->dimension.offset;
+    return offset ? kg_range_of(symbolic, offset) : kg_exact_facts(0);
 }
 
-static void add_terms(Analyser *analyser, KgRun *run, Sum *index) {
+static uint32_t promised_alignment(const KgNode *node) {
+    if (node->packed || node->kind == KG_OP_SEND_LOAD || node->kind == KG_OP_SEND_STORE)
+        return 4;
+    return kg_node_is(node, KG_STORES);
+}
+
+static uint32_t alignment_of(KgSymbolic *symbolic, const KgNode *node, const Sum *index) {
+    KgKernel *kernel = symbolic->kernel;
+    const KgNode *root = kg_declaration(kernel, kg_memory_root(kernel, node->access.memory));
+    uint64_t base = root->kind == KG_DIM_LDS
+                        ? LDS_ALIGNMENT
+                        : kg_max(root->parameter.align, kg_unit_bytes(node->type));
+    KgFacts facts = kg_facts_add(kg_sum_facts(symbolic, index), offset_facts(symbolic, node));
+    uint64_t bits =
+        kg_gcd(kg_facts_multiple(facts), (uint64_t)MAX_ALIGNMENT * 8) * kg_memory_bits(node->type);
+    uint64_t proven = kg_gcd(base * 8, bits) / 8;
+    return (uint32_t)kg_min(kg_max(proven, promised_alignment(node)), MAX_ALIGNMENT);
+}
+
+static bool is_in_bytes(KgSymbolic *symbolic, const KgNode *node, const Sum *index, bool apart) {
+    uint32_t group = kg_byte_group(node->type);
+    if (group == 1)
+        return true;
+    uint64_t multiple = kg_facts_multiple(offset_facts(symbolic, node));
+    for (uint32_t i = 0; i < index->count; i++)
+        multiple |= kg_facts_multiple(kg_product_facts(symbolic, &index->terms[i]));
+    return (multiple | (apart ? 0 : (uint64_t)index->constant)) % group == 0;
+}
+
+static void add_terms(Analyser *analyser, const KgNode *node, KgRun *run, Sum *index) {
     KgSymbolic *symbolic = analyser->symbolic;
     KgType type = analyser->access.wide ? KG_U64 : KG_U32;
     bool apart = kg_sum_only_adds(symbolic, index);
     kg_sum_sort(symbolic->kernel, index);
+    run->in_bytes = is_in_bytes(symbolic, node, index, apart);
     run->constant = apart ? (uint64_t)index->constant : 0;
     run->terms.count = apart ? index->count : 1;
     for (uint32_t i = 0; i < run->terms.count; i++) {
@@ -270,7 +301,7 @@ const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node) {
     for (uint32_t i = 0; i < analyser->access.runs.count; i++) {
         KgRun *run = &analyser->access.runs.items[i];
         run->alignment = alignment_of(symbolic, node, &analyser->starts.items[i]);
-        add_terms(analyser, run, &analyser->starts.items[i]);
+        add_terms(analyser, node, run, &analyser->starts.items[i]);
     }
     place_lists(analyser);
     return &analyser->access;

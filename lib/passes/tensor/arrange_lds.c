@@ -5,10 +5,13 @@
 // short rows as a block, and the chip has messages for blocks, the tile is cut into panels that
 // make those rows neighbours. Every layout is one to one, so the model only decides how fast the
 // kernel is. The `split` and the `join` become `map` edges.
+//
+// A tile that TDM copies can only be padded, and one that is loaded directly stays as it is.
 #include "analysis/route.h"
 #include "passes/tensor/survey.h"
 
-enum { MAX_LANES = 64, MAX_BANKS = 32, MAX_SHIFT = 4, MAX_PADDING = 4, MAX_STEPS = 1 << 14 };
+enum { MAX_LANES = 64, MAX_BANKS = 64, MAX_SHIFT = 4, MAX_PADDING = 4, MAX_STEPS = 1 << 14 };
+enum { NARROW_BANKS = 32 }; // that GFX has for stores and for reads of a dword
 
 // Where each lane starts an access, and how much it moves there.
 typedef struct Pattern {
@@ -29,7 +32,7 @@ typedef struct Memory {
     KgNode *edges[2]; // for loads and for stores
     uint32_t rows, columns;
     KG_VECTOR(Pattern) patterns;
-    bool irregular;
+    bool irregular, by_tdm, direct, turned;
 } Memory;
 
 typedef struct Arranger {
@@ -76,8 +79,9 @@ static uint32_t locate(Probe *probe, KgExpr dimension) {
                kg_workgroup_extent(kernel, node->dimension.axis);
     if (kg_node_is(node, KG_HARDWARE) || node->kind == KG_DIM_FOR_LOOP)
         return node->kind == KG_DIM_LANE ? probe->lane : 0;
-    KgStep step = kg_step(&probe->arranger->routes, dimension, !probe->access->result);
-    KgKind kind = step.edge->kind, unpacks = probe->access->result ? KG_EDGE_FLATTEN : KG_EDGE_TILE;
+    bool store = kg_node_is(probe->access, KG_STORES);
+    KgStep step = kg_step(&probe->arranger->routes, dimension, store);
+    KgKind kind = step.edge->kind, unpacks = store ? KG_EDGE_TILE : KG_EDGE_FLATTEN;
     if (kind == unpacks)
         return digit_of(
             kernel, kind == KG_EDGE_TILE ? &step.edge->edge.destinations : &step.edge->edge.sources,
@@ -98,8 +102,7 @@ static bool find_pattern(const Arranger *arranger, const Memory *memory, const K
                          Pattern *pattern) {
     const KgChip *chip = arranger->run->chip;
     const KgExpr *axes = axes_of(memory->edges[pattern->store])->items;
-    uint32_t count = (uint32_t)kg_access_count(arranger->kernel, access),
-             bytes = kg_type_bytes(access->type), row = 0;
+    uint32_t count = (uint32_t)kg_access_count(arranger->kernel, access), row = 0;
     Probe probe = {.arranger = arranger, .access = access};
     for (; probe.lane < arranger->lanes; probe.lane++) {
         pattern->rows[probe.lane] = locate(&probe, axes[0]);
@@ -108,7 +111,7 @@ static bool find_pattern(const Arranger *arranger, const Memory *memory, const K
     for (probe.lane = 0, probe.element = 1; probe.element < count; probe.element++)
         if ((row = locate(&probe, axes[0])) != pattern->rows[0] ||
             locate(&probe, axes[1]) != pattern->columns[0] + probe.element ||
-            probe.element * bytes == chip->access_bytes)
+            probe.element == widest_run(chip, access->type))
             break;
     pattern->width = 1U << (kg_bit_length(probe.element) - 1);
     pattern->pieces = count / pattern->width;
@@ -116,11 +119,29 @@ static bool find_pattern(const Arranger *arranger, const Memory *memory, const K
     while (along < arranger->lanes && pattern->rows[along] == pattern->rows[0] &&
            pattern->columns[along] == pattern->columns[0] + along * pattern->width)
         along++;
-    if (kg_chip_has(chip, KG_FEATURE_DPAS) && !pattern->store && pattern->width * bytes == 4 &&
+    if (kg_chip_has(chip, KG_FEATURE_DPAS) && !pattern->store && pattern->width * kg_memory_bits(access->type) == 32 &&
         along > 1 && row == pattern->rows[0] + arranger->lanes / along &&
         memory->columns % (along * pattern->width) == 0)
         pattern->panel = along * pattern->width;
     return probe.steps < MAX_STEPS;
+}
+
+static void note_access(Arranger *arranger, const KgNode *node, const KgNode *side) {
+    uint32_t place = kg_map_get(&arranger->places, kg_tensor_buffer(arranger->kernel, side));
+    if (!place)
+        return;
+    Memory *memory = &arranger->memories.items[place - 1];
+    KgExpr lds = side->access.memory;
+    Pattern pattern = {.store = kg_node_is(side, KG_STORES)};
+    memory->by_tdm |= node->kind == KG_OP_TDM_TO_LDS;
+    memory->direct |= node->kind == KG_OP_DIRECT_TO_LDS;
+    memory->turned |= node->kind == KG_OP_LOAD_LDS_TILE && node->access.turn.transposed;
+    memory->irregular |= !kg_node_is(side, KG_ROUTED) || side->packed ||
+                         kind_of(arranger->kernel, lds) != KG_DIM_LDS ||
+                         lists(&arranger->given, lds) || lists(&side->access.elements, lds) ||
+                         (!kg_is_transfer(node) && !find_pattern(arranger, memory, side, &pattern));
+    if (!kg_is_transfer(node))
+        KG_PUSH(arranger->run->arena, &memory->patterns, pattern);
 }
 
 static void find_patterns(Arranger *arranger, const KgRegion *region) {
@@ -134,19 +155,9 @@ static void find_patterns(Arranger *arranger, const KgRegion *region) {
         for (unsigned index = 0; (inner = kg_node_region(node, index)); index++)
             find_patterns(arranger, inner);
         arranger->given.count -= binds;
-        uint32_t place = is_access(node) ? kg_map_get(&arranger->places,
-                                                      kg_tensor_buffer(arranger->kernel, node))
-                                         : 0;
-        if (!place)
-            continue;
-        Memory *memory = &arranger->memories.items[place - 1];
-        KgExpr lds = node->access.memory;
-        Pattern pattern = {.store = !node->result};
-        memory->irregular |= !kg_node_is(node, KG_ROUTED) || node->packed ||
-                             kind_of(arranger->kernel, lds) != KG_DIM_LDS ||
-                             lists(&arranger->given, lds) || lists(&node->access.elements, lds) ||
-                             !find_pattern(arranger, memory, node, &pattern);
-        KG_PUSH(arena, &memory->patterns, pattern);
+        KgNode sides[2];
+        for (unsigned i = kg_tensor_sides(node, sides); i--;)
+            note_access(arranger, node, &sides[i]);
     }
 }
 
@@ -192,34 +203,42 @@ static uint32_t conflicts_among(const uint32_t *dwords, uint64_t lanes, uint32_t
     return most - 1;
 }
 
-// Xe serves one dword of all lanes at a time. GFX serves as many lanes as fill the banks once, and
-// is reported to group those of a 16-byte read in fours that lie 20 or 12 lanes apart.
+// GFX serves as many lanes together as fill the banks once, and is reported to group those of a
+// 16-byte read in fours that lie apart.
+static uint64_t lanes_served(uint32_t group, uint32_t size, bool wide_read) {
+    static const uint32_t eights[] = {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000};
+    static const uint32_t sixteens[] = {0x0ff0f00f, 0xf00f0ff0};
+    if (!wide_read)
+        return kg_low_mask(size) << group * size;
+    return (uint64_t)(size == 8 ? eights[group % 4] : sixteens[group % 2])
+           << group * size / 32 * 32;
+}
+
+// Xe serves one dword of all lanes at a time. A run of six-bit elements moves in three parts.
 static uint32_t conflicts_of(const Arranger *arranger, const Pattern *pattern,
-                             const Arrangement *layout, uint32_t bytes) {
-    static const uint32_t read_groups[] = {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000};
+                             const Arrangement *layout, uint32_t bits) {
     const KgChip *chip = arranger->run->chip;
-    uint32_t dwords[MAX_LANES], length = (pattern->width * bytes + 3) / 4, total = 0;
+    uint32_t dwords[MAX_LANES], whole = (pattern->width * bits + 31) / 32, total = 0;
     uint64_t all = kg_low_mask(arranger->lanes);
     if (!chip->lds_banks || pattern->panel)
         return 0;
     for (uint32_t lane = 0; lane < arranger->lanes; lane++)
-        dwords[lane] = address_of(layout, pattern->rows[lane], pattern->columns[lane]) * bytes / 4;
+        dwords[lane] = address_of(layout, pattern->rows[lane], pattern->columns[lane]) * bits / 32;
     if (chip->family == KG_FAMILY_XE)
-        return conflicts_among(dwords, all, 1, chip->lds_banks) * length * pattern->pieces;
-    uint32_t size = chip->lds_banks / length;
-    for (uint32_t group = 0; group * size < arranger->lanes; group++) {
-        uint64_t lanes = length == 4 && !pattern->store
-                             ? (uint64_t)read_groups[group % 4] << 32 * (group / 4)
-                             : kg_low_mask(size) << group * size;
-        total += conflicts_among(dwords, lanes & all, length, chip->lds_banks);
-    }
-    return total * pattern->pieces;
+        return conflicts_among(dwords, all, 1, chip->lds_banks) * whole * pattern->pieces;
+    uint32_t length = whole & -whole;
+    uint32_t banks = pattern->store || length == 1 ? NARROW_BANKS : chip->lds_banks;
+    uint32_t size = banks / length;
+    for (uint32_t group = 0; group * size < arranger->lanes; group++)
+        total += conflicts_among(
+            dwords, lanes_served(group, size, length == 4 && !pattern->store) & all, length, banks);
+    return total * (whole / length) * pattern->pieces;
 }
 
 typedef struct Choice {
     const Arranger *arranger;
     const Memory *memory;
-    uint32_t bytes;
+    KgType type;
     uint64_t room; // in elements
     Arrangement best;
     uint64_t conflicts;
@@ -235,17 +254,31 @@ static void offer(Choice *choice, Arrangement layout) {
     if (!choice->conflicts || size_of(choice->memory, &layout) > choice->room)
         return;
     KG_FOR_EACH (const Pattern, pattern, &choice->memory->patterns)
-        conflicts += conflicts_of(choice->arranger, pattern, &layout, choice->bytes);
+        conflicts += conflicts_of(choice->arranger, pattern, &layout, kg_memory_bits(choice->type));
     if (conflicts < choice->conflicts) {
         choice->best = layout;
         choice->conflicts = conflicts;
     }
 }
 
+// The lanes of a transposing read take several neighbouring chunks of a row, which move together.
+static void offer_swizzles(Choice *choice, uint32_t unit) {
+    const Memory *memory = choice->memory;
+    uint32_t span = choice->arranger->run->chip->lds_banks * 32 >>
+                    (kg_bit_length(kg_memory_bits(choice->type)) - 1);
+    do {
+        uint32_t chunks = memory->columns % unit ? 1 : memory->columns / unit;
+        chunks = (uint32_t)kg_min(chunks & -chunks, span / unit);
+        for (uint32_t shift = 0; shift <= MAX_SHIFT && chunks > 1; shift++)
+            offer(choice, (Arrangement){.pitch = memory->columns, unit, chunks, 1U << shift});
+        unit *= 2;
+    } while (memory->turned && unit < span);
+}
+
 static void choose(Choice *choice) {
     const Memory *memory = choice->memory;
     const KgChip *chip = choice->arranger->run->chip;
-    uint32_t dword = (uint32_t)kg_max(4 / choice->bytes, 1), unit = dword, panel = 0;
+    uint32_t dword = choice->type == KG_BOOL ? 4 : kg_type_packing(choice->type), unit = dword, panel = 0;
     KG_FOR_EACH (const Pattern, pattern, &memory->patterns) {
         unit = (uint32_t)kg_max(unit, pattern->width);
         panel = pattern->panel ? pattern->panel : panel;
@@ -259,13 +292,11 @@ static void choose(Choice *choice) {
     offer(choice, (Arrangement){.pitch = memory->columns});
     if (panel)
         return;
-    uint32_t chunks = memory->columns % unit ? 1 : memory->columns / unit;
-    chunks = (uint32_t)kg_min(chunks & -chunks, chip->lds_banks * 4 / choice->bytes / unit);
     // On Xe a wide access need not be aligned, and there are no registers for a swizzle's
     // addresses.
     bool xe = chip->family == KG_FAMILY_XE;
-    for (uint32_t shift = 0; shift <= MAX_SHIFT && chunks > 1 && !xe; shift++)
-        offer(choice, (Arrangement){.pitch = memory->columns, unit, chunks, 1U << shift});
+    if (!xe && !memory->by_tdm)
+        offer_swizzles(choice, unit);
     for (uint32_t pad = 1; pad <= MAX_PADDING; pad++)
         offer(choice, (Arrangement){.pitch = memory->columns + pad * (xe ? dword : unit)});
 }
@@ -273,16 +304,17 @@ static void choose(Choice *choice) {
 static bool arrange(const Arranger *arranger, const Memory *memory, uint64_t *spare_bytes) {
     KgKernel *kernel = arranger->kernel;
     KgNode *lds = kg_declaration(kernel, memory->edges[0]->edge.sources.items[0]);
-    uint32_t bytes = kg_type_bytes(lds->type), dense = memory->rows * memory->columns;
+    uint32_t dense = memory->rows * memory->columns;
     Choice choice = {.arranger = arranger,
                      .memory = memory,
-                     .bytes = bytes,
-                     .room = dense + *spare_bytes / bytes,
+                     .type = lds->type,
+                     .room = dense + *spare_bytes * 8 / kg_memory_bits(lds->type),
                      .conflicts = UINT64_MAX};
-    if (memory->irregular) {
-        kg_remark_missed(arranger->run->watch, lds->location,
-                         "'%s' is also reached in a way that the pass cannot follow",
-                         kg_symbol_name(kernel, lds->result));
+    if (memory->irregular || memory->direct) {
+        kg_remark_missed(arranger->run->watch, lds->location, "'%s' is %s",
+                         kg_symbol_name(kernel, lds->result),
+                         memory->irregular ? "also reached in a way that the pass cannot follow"
+                                           : "loaded directly, which fixes its layout");
         return false;
     }
     choose(&choice);
@@ -305,13 +337,15 @@ static bool arrange(const Arranger *arranger, const Memory *memory, uint64_t *sp
         edge->kind = KG_EDGE_MAP;
     }
     lds->dimension.size = number(kernel, size_of(memory, best));
-    *spare_bytes -= kg_round_up((uint64_t)(size_of(memory, best) - dense) * bytes, 16);
+    *spare_bytes -= kg_min(kg_round_up(kg_bytes_of(lds->type, size_of(memory, best) - dense), 16),
+                           *spare_bytes);
     return true;
 }
 
-// Loads and stores must see the same rows, without gaps.
+// Loads and stores must see the same rows, of whole bytes and without gaps.
 static bool is_dense(Arranger *arranger, KgExpr lds, Memory *memory) {
     KgKernel *kernel = arranger->kernel;
+    KgType type = kg_declaration(kernel, lds)->type;
     for (unsigned store = 0; store < 2; store++) {
         KgStep step = kg_step(&arranger->routes, lds, store);
         if (!step.edge || step.rival || step.edge->kind != (store ? KG_EDGE_JOIN : KG_EDGE_SPLIT) ||
@@ -320,7 +354,7 @@ static bool is_dense(Arranger *arranger, KgExpr lds, Memory *memory) {
         const KgExpr *axes = step.inputs->items;
         uint32_t rows = kg_tensor_size(kernel, axes[0]), columns = kg_tensor_size(kernel, axes[1]);
         if (!rows || !columns || (uint64_t)rows * columns != kg_tensor_size(kernel, lds) ||
-            rows * columns > arranger->run->chip->lds_size || (store && rows != memory->rows) ||
+            kg_bytes_of(type, (uint64_t)rows * columns) > arranger->run->chip->lds_size || columns % kg_byte_group(type) || (store && rows != memory->rows) ||
             !is_number(kernel, kg_declaration(kernel, axes[0])->dimension.stride, columns) ||
             !is_number(kernel, kg_declaration(kernel, axes[1])->dimension.stride, 1))
             return false;

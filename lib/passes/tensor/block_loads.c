@@ -77,8 +77,8 @@ static bool make_sends(Blocker *blocker, const KgNode *load, KgRegion *sends) {
 }
 
 static bool is_candidate(const KgKernel *kernel, const KgNode *node) {
-    return node->kind == KG_OP_LOAD_LDS_TILE && !node->access.scope && node->type != KG_BOOL &&
-           kg_type_bytes(node->type) <= 4 && kg_term(kernel, node->result).op == KG_SYMBOL &&
+    return node->kind == KG_OP_LOAD_LDS_TILE && !node->access.scope && !node->access.turn.transposed &&
+           kg_type_bits(node->type) >= 8 && kg_type_bits(node->type) <= 32 && kg_term(kernel, node->result).op == KG_SYMBOL &&
            kg_symbol(kernel, node->result)->register_class != KG_SGPR;
 }
 

@@ -37,7 +37,7 @@ typedef struct Pipeline {
 } Pipeline;
 
 static bool stores_lds(const KgKernel *kernel, const KgNode *node) {
-    return is_shared(kernel, node) && !node->result;
+    return is_shared(kernel, node) && kg_node_is(node, KG_STORES) && !kg_node_is(node, KG_LOADS);
 }
 
 static bool does_more_than_commit(const KgKernel *kernel, const KgNode *node) {
@@ -93,7 +93,7 @@ static Touched find_touched(Prefetcher *prefetcher, const KgRegion *operations) 
 
 static uint32_t dwords_of(const KgKernel *kernel, KgExpr name) {
     const KgSymbol *symbol = kg_symbol(kernel, name);
-    return symbol->kind == KG_REGISTER ? (symbol->count * kg_type_bytes(symbol->type) + 3) / 4 : 0;
+    return symbol->kind == KG_REGISTER ? (uint32_t)(kg_bytes_of(symbol->type, symbol->count) + 3) / 4 : 0;
 }
 
 static const char *find_obstacle(Pipeline *pipeline, const Touched *use) {
@@ -113,10 +113,6 @@ static const char *find_obstacle(Pipeline *pipeline, const Touched *use) {
     if (run->chip && dwords > run->chip->lane_registers / 8 * 7)
         return "the registers have no room for the tiles on their way";
     return NULL;
-}
-
-static bool is_plain_barrier(const KgNode *node) {
-    return node->kind == KG_OP_BARRIER && !node->names.count;
 }
 
 static bool is_irregular(const KgKernel *kernel, const KgNode *node) {
@@ -186,7 +182,7 @@ static void double_lds(Pipeline *pipeline, KgExpr old) {
     KgKernel *kernel = pipeline->kernel;
     KgNode *half = kg_declaration(kernel, old);
     uint32_t size =
-        (uint32_t)kg_round_up(kg_tensor_size(kernel, old), 16 / kg_type_bytes(half->type));
+        (uint32_t)kg_round_up(kg_tensor_size(kernel, old), 128 / kg_gcd(128, kg_memory_bits(half->type)));
     KgExpr whole = kg_tensor_twin(&pipeline->builder, old, "pair");
     kg_declaration(kernel, whole)->dimension.size = number(kernel, 2 * size);
     half->kind = KG_DIM_LINEAR;

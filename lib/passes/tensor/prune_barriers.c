@@ -36,10 +36,6 @@ static Accesses unite(Accesses a, Accesses b) {
     return (Accesses){a.reads | b.reads, a.writes | b.writes};
 }
 
-static bool is_plain_barrier(const KgNode *node) {
-    return node->kind == KG_OP_BARRIER && !node->names.count;
-}
-
 static bool repeats(const KgNode *node) {
     return kg_node_is(node, KG_LOOPS) || node->kind == KG_OP_UNROLL;
 }
@@ -49,13 +45,16 @@ static bool may_skip_regions(const KgNode *node) {
 }
 
 static Accesses own_accesses(Pruner *pruner, const KgNode *node) {
-    if (!is_access(node))
-        return (Accesses){0};
-    uint64_t buffer = kg_tensor_buffer(pruner->kernel, node);
-    if (!kg_map_get(&pruner->bits, buffer))
-        kg_map_put(pruner->run->arena, &pruner->bits, buffer, pruner->bits.count + 1);
-    uint64_t bit = (uint64_t)1 << kg_map_get(&pruner->bits, buffer) % 64;
-    return node->result ? (Accesses){.reads = bit} : (Accesses){.writes = bit};
+    Accesses own = {0};
+    KgNode sides[2];
+    for (unsigned i = kg_tensor_sides(node, sides); i--;) {
+        uint64_t buffer = kg_tensor_buffer(pruner->kernel, &sides[i]);
+        if (!kg_map_get(&pruner->bits, buffer))
+            kg_map_put(pruner->run->arena, &pruner->bits, buffer, pruner->bits.count + 1);
+        *(kg_node_is(&sides[i], KG_STORES) ? &own.writes : &own.reads) |=
+            (uint64_t)1 << kg_map_get(&pruner->bits, buffer) % 64;
+    }
+    return own;
 }
 
 // The regions of one node are taken to run in any order, or not at all.

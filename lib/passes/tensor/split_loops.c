@@ -47,11 +47,12 @@ static void note_access(void *data, KgNode *node) {
     Splitter *splitter = data;
     if (!kg_node_is(node, KG_ROUTED) || !is_global(splitter->kernel, node))
         return;
-    KgStep step = kg_step(&splitter->routes, node->access.memory, !node->result);
-    note_axis(splitter, node->access.memory, !node->result);
+    bool store = kg_walks_backwards(node);
+    KgStep step = kg_step(&splitter->routes, node->access.memory, store);
+    note_axis(splitter, node->access.memory, store);
     if (step.edge && (step.edge->kind == KG_EDGE_SPLIT || step.edge->kind == KG_EDGE_JOIN))
         KG_FOR_EACH (const KgExpr, axis, step.inputs)
-            note_axis(splitter, *axis, !node->result);
+            note_axis(splitter, *axis, store);
 }
 
 // The tests matter where the loop works on tiles; elsewhere the copy would only add code.

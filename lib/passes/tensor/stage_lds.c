@@ -183,6 +183,8 @@ static const char *find_tile(Stager *stager, Tile *tile) {
          kg_workgroup_size(kernel) % kg_max(kg_wave_size(kernel), 1)))
         return "the workgroup cannot be shown to read all of it";
     orient(&reading, tile);
+    if (tile->axes[1].size % kg_byte_group(tile->load->type))
+        return "its rows are not whole bytes";
     return pays(&reading, tile) ? NULL : "each element is read once, by neighbouring lanes";
 }
 
@@ -191,7 +193,7 @@ static void stage_load(Stager *stager, KgNode *load, KgRegion *fetch, KgRegion *
     Tile tile = {.load = load};
     const char *obstacle = find_tile(stager, &tile);
     uint64_t elements = (uint64_t)tile.axes[0].size * tile.axes[1].size;
-    uint64_t bytes = kg_round_up(kg_min(elements, UINT32_MAX) * kg_type_bytes(load->type), 16);
+    uint64_t bytes = kg_round_up(kg_bytes_of(load->type, kg_min(elements, UINT32_MAX)), 16);
     if (!obstacle && stager->lds_bytes + bytes > run->chip->lds_size)
         obstacle = "LDS has no room for it";
     if (!obstacle &&
@@ -214,7 +216,7 @@ static void stage_load(Stager *stager, KgNode *load, KgRegion *fetch, KgRegion *
 static void stage_loads(Stager *stager, const KgRegion *region, KgRegion *fetch, KgRegion *commit) {
     KG_FOR_EACH (KgNode *const, item, region) {
         KgNode *node = *item;
-        if (kg_node_is(node, KG_LOADS) && kg_node_is(node, KG_ROUTED) &&
+        if (kg_node_is(node, KG_ROUTED) && !kg_node_is(node, KG_STORES) &&
             is_global(stager->kernel, node))
             stage_load(stager, node, fetch, commit);
         if (node->kind != KG_OP_UNROLL)

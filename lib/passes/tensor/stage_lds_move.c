@@ -21,14 +21,16 @@ static uint32_t power_within(uint32_t size, uint32_t most) {
 }
 
 static void choose_runs(const KgPassRun *run, const Tile *tile, uint32_t runs[2]) {
-    uint32_t widest = run->chip->access_bytes / kg_type_bytes(tile->load->type);
+    uint32_t widest = widest_run(run->chip, tile->load->type);
     uint32_t each = tile->axes[0].size * tile->axes[1].size / kg_workgroup_size(run->kernel);
     runs[0] = 1;
     // About square, and no narrower in global memory than in LDS.
     while (tile->transposed && runs[0] * runs[0] < each && runs[0] < widest)
         runs[0] *= 2;
     runs[0] = power_within(tile->axes[0].size, runs[0]);
-    runs[1] = power_within(tile->axes[1].size, (uint32_t)kg_min(widest, each / runs[0]));
+    // A store covers whole bytes.
+    runs[1] = (uint32_t)kg_max(kg_min(widest, each / runs[0]), kg_byte_group(tile->load->type));
+    runs[1] = power_within(tile->axes[1].size, runs[1]);
 }
 
 // As many work-items as divide the blocks evenly, and of those as many as can be along a row.

@@ -2,6 +2,19 @@
 
 #include "ir/evaluate.h"
 
+unsigned kg_tensor_sides(const KgNode *node, KgNode sides[2]) {
+    if (kg_is_transfer(node)) {
+        KgSides both = kg_transfer_sides(node);
+        sides[0] = both.load;
+        sides[1] = both.store;
+        return 2;
+    }
+    if (!is_access(node))
+        return 0;
+    memcpy(sides, node, kg_kinds[node->kind].size);
+    return 1;
+}
+
 uint64_t kg_tensor_buffer(const KgKernel *kernel, const KgNode *access) {
     KgExpr root = kg_memory_root(kernel, access->access.memory);
     const KgNode *declaration = kg_declaration(kernel, root);
@@ -18,8 +31,10 @@ typedef struct Tally {
 // A scoped load says that someone else may write.
 static void note_store(void *data, KgNode *node) {
     Tally *tally = data;
-    if (kg_node_is(node, KG_STORES) || (is_access(node) && node->access.scope))
-        kg_map_put(tally->arena, tally->map, kg_tensor_buffer(tally->kernel, node), 1);
+    KgNode sides[2];
+    for (unsigned i = kg_tensor_sides(node, sides); i--;)
+        if (kg_node_is(&sides[i], KG_STORES) || sides[i].access.scope)
+            kg_map_put(tally->arena, tally->map, kg_tensor_buffer(tally->kernel, &sides[i]), 1);
 }
 
 KgMap kg_tensor_stored_buffers(const KgKernel *kernel, KgArena *arena) {
@@ -29,7 +44,7 @@ KgMap kg_tensor_stored_buffers(const KgKernel *kernel, KgArena *arena) {
 }
 
 bool kg_tensor_loads_constant(const KgKernel *kernel, const KgMap *stored, const KgNode *node) {
-    return kg_node_is(node, KG_LOADS) && kg_node_is(node, KG_ROUTED) && is_global(kernel, node) &&
+    return kg_node_is(node, KG_ROUTED) && !kg_node_is(node, KG_STORES) && is_global(kernel, node) &&
            !kg_map_get(stored, kg_tensor_buffer(kernel, node)) &&
            kg_term(kernel, node->result).op == KG_SYMBOL &&
            kg_symbol(kernel, node->result)->register_class != KG_SGPR &&

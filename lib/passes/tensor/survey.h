@@ -4,13 +4,17 @@
 
 #include "passes/tensor/build.h"
 
-// A key for the memory that a load or store touches. All pointers that may alias have one.
+// Copies out the accesses that an operation makes, each to one memory: none, itself, or the two
+// sides of a transfer. Returns how many. One stores if it has KG_STORES.
+unsigned kg_tensor_sides(const KgNode *node, KgNode sides[2]);
+
+// A key for the memory that such an access touches. All pointers that may alias have one.
 uint64_t kg_tensor_buffer(const KgKernel *kernel, const KgNode *access);
 
 // The keys of the memories that the kernel stores to.
 KgMap kg_tensor_stored_buffers(const KgKernel *kernel, KgArena *arena);
 
-// Whether it is a plain load of a `user` whose contents never change.
+// Whether it is a plain load, into a whole register, of a `user` whose contents never change.
 bool kg_tensor_loads_constant(const KgKernel *kernel, const KgMap *stored, const KgNode *node);
 
 // Calls `visit` for each register, dimension or part that the node itself names, its result last.
@@ -30,6 +34,15 @@ bool kg_tensor_is_ordered(const KgRegion *region);
 // The dimension's size if that is a constant that fits a u32, else 0.
 uint32_t kg_tensor_size(KgKernel *kernel, KgExpr dimension);
 
+// How many elements a lane had best move at once: a power of two.
+static inline uint32_t widest_run(const KgChip *chip, KgType type) {
+    return chip->access_bytes * 8 >> (kg_bit_length(kg_memory_bits(type)) - 1);
+}
+
+static inline bool is_plain_barrier(const KgNode *node) {
+    return node->kind == KG_OP_BARRIER && !node->names.count;
+}
+
 static inline bool is_access(const KgNode *node) {
     return kg_node_is(node, KG_LOADS | KG_STORES);
 }
@@ -39,7 +52,7 @@ static inline bool is_global(const KgKernel *kernel, const KgNode *node) {
 }
 
 static inline bool is_shared(const KgKernel *kernel, const KgNode *node) {
-    return is_access(node) && !is_global(kernel, node);
+    return kg_is_transfer(node) || (is_access(node) && !is_global(kernel, node));
 }
 
 static inline bool lists(const KgIds *list, KgExpr expr) {

@@ -92,7 +92,9 @@ static void check_node(void *data, KgNode *node) {
     Visit *visit = data;
     Unroller *unroller = visit->unroller;
     if (kg_node_is(node, KG_ROUTED))
-        depends(unroller, node->access.memory, !node->result, &visit->known);
+        depends(unroller, node->access.memory, kg_walks_backwards(node), &visit->known);
+    if (kg_is_transfer(node))
+        depends(unroller, node->access.destination, true, &visit->known);
     unroller->tangled |=
         node->kind == KG_OP_SCOPE ||
         (node->kind == KG_OP_UNROLL && node->group.dimension == unroller->counter) ||
@@ -113,7 +115,7 @@ static void move_node(void *data, KgNode *node) {
         node->group.dimension = replace_counter(unroller, node->group.dimension);
     if (kg_node_is(node, KG_ROUTED))
         node->access.memory =
-            copy_path(unroller, node->access.memory, !node->result, &visit->known);
+            copy_path(unroller, node->access.memory, kg_walks_backwards(node), &visit->known);
 }
 
 static void note_given(void *data, KgNode *node) {
