@@ -8,7 +8,7 @@ typedef struct Execution {
     Thread *thread;
     Lanes sources[4], destination; // the fourth source is the implicit accumulator
     uint32_t source_set;           // which of them the instruction reads
-    uint32_t any_undefined;
+    uint64_t any_undefined;
     Mask predicate, flags;
 } Execution;
 
@@ -35,21 +35,26 @@ static bool fetch_sources(Execution *execution) {
            kg_xe_sim_locate(machine, &instruction->destination, &execution->destination);
 }
 
+// What the register beside an mme holds of its number.
+static uint64_t visible_part(Type type, double extended) {
+    return type == TYPE_DF ? kg_f64_bits(extended) : kg_f32_bits((float)extended);
+}
+
 // A register and its mme are two parts of one number, and mean nothing once they have parted.
 static void fetch_extensions(Execution *execution, uint32_t lane, LaneInput *input) {
     for (uint32_t i = 0; i < opcode_info(execution->instruction)->source_count; i++) {
-        uint32_t extension = execution->instruction->sources[i].extension;
-        if (!extension)
+        const Operand *source = &execution->instruction->sources[i];
+        if (!source->extension)
             continue;
-        input->extended[i] = execution->thread->extended[extension - 1][lane];
-        if (kg_f32_bits((float)input->extended[i]) != input->bits[i])
-            execution->any_undefined = execution->sources[i].undefined[lane] = UINT32_MAX;
+        input->extended[i] = execution->thread->extended[source->extension - 1][lane];
+        if (visible_part(source->type, input->extended[i]) != input->bits[i])
+            execution->any_undefined = execution->sources[i].undefined[lane] = UINT64_MAX;
     }
 }
 
-static uint32_t undefined_result(const Execution *execution, uint32_t lane, const LaneInput *input,
+static uint64_t undefined_result(const Execution *execution, uint32_t lane, const LaneInput *input,
                                  const LaneOutput *output, KgLocation *origin) {
-    uint32_t undefined[4] = {0}, any = 0;
+    uint64_t undefined[4] = {0}, any = 0;
     FOR_EACH_LANE (i, execution->source_set) {
         undefined[i] = execution->sources[i].undefined[lane];
         if (undefined[i] && (!any || output->chosen == (int)i))
@@ -58,23 +63,24 @@ static uint32_t undefined_result(const Execution *execution, uint32_t lane, cons
     }
     if (execution->predicate.undefined >> lane & 1) {
         *origin = execution->predicate.origin;
-        return UINT32_MAX;
+        return UINT64_MAX;
     }
     return any ? kg_xe_sim_undefined_bits(input, output, undefined) : 0;
 }
 
 static void write_result(Execution *execution, uint32_t lane, const LaneOutput *output,
-                         uint32_t undefined, KgLocation origin) {
+                         uint64_t undefined, KgLocation origin) {
     const Operand *destination = &execution->instruction->destination;
     Thread *thread = execution->thread;
-    uint32_t size = type_size(destination->type), bits = output->bits;
+    uint32_t size = type_size(destination->type);
+    uint64_t bits = output->bits;
     if (destination->extension) {
         thread->extended[destination->extension - 1][lane] = output->extended;
-        bits = kg_f32_bits((float)output->extended);
+        bits = visible_part(destination->type, output->extended);
     }
     if (execution->instruction->writes_accumulator) {
         uint32_t offset = execution->sources[ACCUMULATOR].offsets[lane];
-        write_register(thread, offset, size, (uint32_t)output->accumulator, undefined, origin);
+        write_register(thread, offset, size, output->accumulator, undefined, origin);
         thread->accumulator_high[offset / 4] = (uint32_t)(output->accumulator >> 32);
     }
     if (destination->file == FILE_NULL)
@@ -98,11 +104,11 @@ static void run_lane(Execution *execution, uint32_t lane, LaneInput *input) {
     input->predicate = execution->predicate.bits >> lane & 1;
     LaneOutput output = is_float(instruction->sources[0].type) ? kg_xe_sim_compute_float(input)
                                                                : kg_xe_sim_compute_integer(input);
-    uint32_t undefined = 0;
+    uint64_t undefined = 0;
     KgLocation origin = 0;
     if (execution->any_undefined | execution->predicate.undefined)
         undefined = undefined_result(execution, lane, input, &output, &origin) &
-                    lane_mask(8 * type_size(instruction->destination.type));
+                    type_mask(instruction->destination.type);
     execution->flags.bits |= (uint32_t)output.flag << lane;
     if (undefined) {
         execution->flags.undefined |= 1U << lane;

@@ -19,14 +19,14 @@ enum { ACCUMULATOR = 3 }; // the implicit source follows the written ones
 typedef struct LaneInput {
     const Instruction *instruction;
     uint32_t modes;
-    uint32_t bits[4];
+    uint64_t bits[4];
     uint32_t accumulator_high;
     bool predicate;
     double extended[3]; // of a macro's sources that name an mme
 } LaneInput;
 
 typedef struct LaneOutput {
-    uint32_t bits;        // in the destination's type
+    uint64_t bits;        // in the destination's type
     uint64_t accumulator; // what an accumulator keeps of the result
     double extended;      // what an mme keeps
     bool flag;
@@ -37,26 +37,41 @@ typedef struct LaneOutput {
 LaneOutput kg_xe_sim_compute_integer(const LaneInput *input);
 LaneOutput kg_xe_sim_compute_float(const LaneInput *input);
 
-// Rounds a value that is exact, or rounded to odd, to the destination's type.
-uint32_t kg_xe_sim_float_result(const LaneInput *input, double value);
+// Holds any integer source, and any result before it is cut to its destination.
+typedef KgSigned128 Integer;
+
+// Rounds it once, to the destination's float type.
+uint64_t kg_xe_sim_integer_to_float(const LaneInput *input, Integer value);
 
 // The bits of the result that depend on a source's undefined bits.
-uint32_t kg_xe_sim_undefined_bits(const LaneInput *input, const LaneOutput *output,
-                                  const uint32_t undefined[4]);
+uint64_t kg_xe_sim_undefined_bits(const LaneInput *input, const LaneOutput *output,
+                                  const uint64_t undefined[4]);
 
-static inline int64_t integer_value(Type type, uint32_t bits) {
-    return kg_xe_sim_types[type].is_signed ? kg_sign_extend(bits, 8 * type_size(type)) : bits;
+static inline uint64_t type_mask(Type type) {
+    return kg_low_mask(8 * type_size(type));
 }
 
-static inline int64_t integer_minimum(Type type) {
-    return kg_xe_sim_types[type].is_signed ? -((int64_t)1 << (8 * type_size(type) - 1)) : 0;
+static inline Integer integer_value(Type type, uint64_t bits) {
+    if (kg_xe_sim_types[type].is_signed)
+        return kg_sign_extend(bits, 8 * type_size(type));
+    return bits;
 }
 
-static inline int64_t integer_maximum(Type type) {
-    return (int64_t)kg_low_mask(8 * type_size(type)) + integer_minimum(type);
+static inline Integer integer_maximum(Type type) {
+    return type_mask(type) >> kg_xe_sim_types[type].is_signed;
 }
 
-// A double holds any source exactly, integers too.
+static inline Integer integer_minimum(Type type) {
+    return integer_maximum(type) - type_mask(type);
+}
+
+// The bits of a shift's count that matter.
+static inline uint32_t shift_mask(const Instruction *shift) {
+    return type_size(shift->destination.type) == 8 || type_size(shift->sources[0].type) == 8 ? 63
+                                                                                             : 31;
+}
+
+// A double holds exactly any source that can be compared, and the sign of any result.
 static inline bool holds(Condition condition, double a, double b) {
     switch (condition) {
     case CONDITION_EQUAL:
@@ -79,7 +94,7 @@ static inline bool holds(Condition condition, double a, double b) {
 }
 
 static inline LaneOutput compare(Condition condition, double a, double b) {
-    uint32_t bits = holds(condition, a, b) ? UINT32_MAX : 0;
+    uint64_t bits = holds(condition, a, b) ? UINT64_MAX : 0;
     return (LaneOutput){.bits = bits, .accumulator = bits, .flag = bits != 0, .chosen = -1};
 }
 

@@ -4,7 +4,7 @@
 #include "sim/xe/compute.h"
 #include "sim/xe/machine.h"
 
-enum { DEPTH = 8, MAX_COLUMNS = 16, ROW_SIZE = 4 * DEPTH, MAX_TERMS = ROW_SIZE };
+enum { DEPTH = 8, MAX_COLUMNS = 16, MAX_TERMS = DPAS_ROW_SIZE };
 
 typedef struct Product {
     const Machine *machine;
@@ -16,7 +16,7 @@ typedef struct Product {
 
 static double element(Type type, const uint8_t *bytes) {
     if (!is_float(type))
-        return (double)integer_value(type, *bytes);
+        return (int)integer_value(type, *bytes);
     uint16_t bits = (uint16_t)load_bits(bytes, 2);
     return type == TYPE_HF ? kg_f16_value(bits) : kg_bf16_value(bits);
 }
@@ -64,7 +64,7 @@ static void multiply_row(const Product *product, uint32_t row, const Thread *own
                          uint32_t owner_row) {
     const Instruction *dpas = product->dpas;
     Thread *thread = product->machine->thread;
-    uint32_t start = dpas->sources[2].value + owner_row * ROW_SIZE;
+    uint32_t start = dpas->sources[2].value + owner_row * DPAS_ROW_SIZE;
     double a[MAX_TERMS] = {0};
     KgLocation row_origin = 0;
     for (uint32_t k = 0; k < product->terms; k++)
@@ -95,10 +95,10 @@ void kg_xe_sim_run_dpas(const Machine *machine, const Thread *partner) {
     product.machine = machine;
     product.dpas = dpas;
     product.element_size = type_size(dpas->sources[2].type);
-    product.terms = ROW_SIZE / product.element_size;
+    product.terms = DPAS_ROW_SIZE / product.element_size;
     read_columns(&product);
     // In a dpasw the even thread has the first rows of A, and the odd thread the rest.
-    uint32_t first_rows = dpas_length(dpas, 2);
+    uint32_t first_rows = dpas_own_rows(dpas);
     for (uint32_t row = 0; row < first_rows; row++)
         multiply_row(&product, row, even, row);
     for (uint32_t row = first_rows; row < dpas->repeat; row++)

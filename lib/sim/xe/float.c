@@ -1,5 +1,7 @@
 // Float instructions. The work is done in doubles, exactly or rounded to odd, so that one more
-// rounding gives the destination's value in any of cr0's modes.
+// rounding gives the destination's value in any of cr0's modes. A :df result is rounded by the
+// host instead.
+#include <fenv.h>
 #include <math.h>
 
 #include "sim/xe/compute.h"
@@ -10,21 +12,27 @@ static Rounding rounding(uint32_t modes) {
     return (Rounding)(modes >> MODE_ROUNDING_SHIFT & 3);
 }
 
-static uint32_t flush(Type type, uint32_t modes, uint32_t bits) {
+static uint64_t flush(Type type, uint32_t modes, uint64_t bits) {
     if (type == TYPE_HF)
         return modes & MODE_KEEP_SUBNORMAL_HALVES || bits & 0x7c00 ? bits : bits & 0x8000;
+    if (type == TYPE_DF)
+        return modes & MODE_KEEP_SUBNORMAL_DOUBLES || bits >> 52 & 0x7ff ? bits : bits >> 63 << 63;
     if (type == TYPE_BF || modes & MODE_KEEP_SUBNORMAL_FLOATS || bits & 0x7f800000)
         return bits;
     return bits & 0x80000000;
 }
 
-static double decode(Type type, uint32_t bits) {
+static double decode(Type type, uint64_t bits) {
+    if (type == TYPE_DF)
+        return kg_f64_value(bits);
     if (type == TYPE_HF)
         return kg_f16_value((uint16_t)bits);
-    return type == TYPE_BF ? kg_bf16_value((uint16_t)bits) : kg_f32_value(bits);
+    return type == TYPE_BF ? kg_bf16_value((uint16_t)bits) : kg_f32_value((uint32_t)bits);
 }
 
-static uint32_t encode(Type type, Rounding mode, double value) {
+static uint64_t encode(Type type, Rounding mode, double value) {
+    if (type == TYPE_DF)
+        return kg_f64_bits(value);
     if (type == TYPE_BF)
         return kg_bf16_bits(value);
     uint32_t bits = type == TYPE_HF ? kg_f16_bits(value) : kg_f32_bits((float)value);
@@ -35,7 +43,8 @@ static uint32_t encode(Type type, Rounding mode, double value) {
     return away ? bits + (nearest < fabs(value)) : bits - (nearest > fabs(value));
 }
 
-uint32_t kg_xe_sim_float_result(const LaneInput *input, double value) {
+// Rounds a value that is exact, or rounded to odd, to the destination's type.
+static uint64_t float_result(const LaneInput *input, double value) {
     Type type = input->instruction->destination.type;
     Rounding mode = has_trait(input->instruction, IS_MATH) ? TO_NEAREST : rounding(input->modes);
     if (input->instruction->saturate)
@@ -43,10 +52,12 @@ uint32_t kg_xe_sim_float_result(const LaneInput *input, double value) {
     return flush(type, input->modes, encode(type, mode, value));
 }
 
-static uint32_t integer_result(Type type, double value) {
-    double clamped =
-        fmax((double)integer_minimum(type), fmin((double)integer_maximum(type), trunc(value)));
-    return isnan(value) ? 0 : (uint32_t)(int64_t)clamped & lane_mask(8 * type_size(type));
+static uint64_t integer_result(Type type, double value) {
+    Integer least = integer_minimum(type), most = integer_maximum(type);
+    if (isnan(value))
+        return 0;
+    Integer whole = (Integer)fmax(-0x1p64, fmin(0x1p64, value));
+    return (uint64_t)(whole < least ? least : whole > most ? most : whole) & type_mask(type);
 }
 
 static double source_value(const LaneInput *input, uint32_t index) {
@@ -60,9 +71,33 @@ static double source_value(const LaneInput *input, uint32_t index) {
     return source->negated ? -value : value;
 }
 
+static double wide_multiply_add(Rounding mode, double a, double b, double c) {
+    static const int host_modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    if (mode == TO_NEAREST)
+        return fma(a, b, c);
+    // Volatile, so that the sum stays between the two changes of mode.
+    volatile double factor = a;
+    fesetround(host_modes[mode]);
+    volatile double sum = fma(factor, b, c);
+    fesetround(FE_TONEAREST);
+    return sum;
+}
+
 static double multiply_add(const LaneInput *input, double a, double b, double c) {
+    if (input->instruction->destination.type == TYPE_DF)
+        return wide_multiply_add(rounding(input->modes), a, b, c);
     // Terms that cancel give -0 when rounding downward, and +0 otherwise.
     return rounding(input->modes) == DOWNWARD ? -kg_narrow_fma(-a, b, -c) : kg_narrow_fma(a, b, c);
+}
+
+// Adding this zero changes no product, not even the other zero.
+static double neutral_zero(uint32_t modes) {
+    return rounding(modes) == DOWNWARD ? 0.0 : -0.0;
+}
+
+uint64_t kg_xe_sim_integer_to_float(const LaneInput *input, Integer value) {
+    double high = (double)(int64_t)(value >> 32), low = (uint32_t)value;
+    return float_result(input, multiply_add(input, high, 0x1p32, low));
 }
 
 // (lt) and (ge) make sel a minimum and a maximum, which pass over a NaN and put -0 below 0.
@@ -81,10 +116,15 @@ static double round_significand(double value) {
     return ldexp((float)fraction, exponent);
 }
 
+// No host type has the wider exponent of a :df mme, so numbers that could need it finish early.
+static bool is_extreme(double value) {
+    return fabs(value) < 0x1p-400 || fabs(value) > 0x1p400;
+}
+
 // invm and rsqtm give a first guess for madm to refine or, with their flag set, the final result.
 static double start_macro(Opcode opcode, double a, double b, LaneOutput *output) {
     double result = opcode == OP_INVM ? a / b : sqrt(a);
-    output->flag = !isfinite(result) || result == 0;
+    output->flag = !isfinite(result) || is_extreme(a) || (opcode == OP_INVM && is_extreme(b));
     if (output->flag)
         return result;
     return opcode == OP_INVM ? 1 / b : 1 / result;
@@ -134,7 +174,9 @@ static double evaluate(const LaneInput *input, const double sources[3], LaneOutp
     case OP_ADD:
         return multiply_add(input, a, 1, b);
     case OP_MUL:
-        return a * b;
+        return instruction->destination.type == TYPE_DF
+                   ? multiply_add(input, a, b, neutral_zero(input->modes))
+                   : a * b;
     case OP_MAC:
         return multiply_add(input, a, b,
                             decode(instruction->destination.type, input->bits[ACCUMULATOR]));
@@ -167,11 +209,10 @@ LaneOutput kg_xe_sim_compute_float(const LaneInput *input) {
         copies_bits(instruction, &instruction->sources[output.chosen]))
         output.bits = input->bits[output.chosen];
     else
-        output.bits =
-            is_float(type) ? kg_xe_sim_float_result(input, value) : integer_result(type, value);
+        output.bits = is_float(type) ? float_result(input, value) : integer_result(type, value);
     output.accumulator = output.bits;
     if (instruction->destination.extension)
-        output.extended = round_significand(value);
+        output.extended = type == TYPE_DF ? value : round_significand(value);
     if (instruction->condition && instruction->condition != CONDITION_EARLY_OUT)
         output.flag = holds(instruction->condition,
                             is_float(type) ? decode(type, output.bits)

@@ -1,10 +1,10 @@
-// Integer instructions. Sources are widened by their own types, the work is done in 64 bits, and
+// Integer instructions. Sources are widened by their own types, the work is done exactly, and
 // the destination keeps the low bits or saturates.
 #include "sim/xe/compute.h"
 
-static int64_t source_value(const LaneInput *input, uint32_t index) {
+static Integer source_value(const LaneInput *input, uint32_t index) {
     const Operand *source = &input->instruction->sources[index];
-    int64_t value = integer_value(source->type, input->bits[index]);
+    Integer value = integer_value(source->type, input->bits[index]);
     if (source->absolute && value < 0)
         value = -value;
     if (source->negated)
@@ -12,7 +12,12 @@ static int64_t source_value(const LaneInput *input, uint32_t index) {
     return value;
 }
 
-static uint32_t apply_truth_table(uint32_t table, const int64_t sources[3]) {
+// No instruction compares qwords, and the host converts a narrower integer much faster.
+static double compared(Integer value) {
+    return (double)(int64_t)value;
+}
+
+static uint32_t apply_truth_table(uint32_t table, const Integer sources[3]) {
     uint32_t result = 0;
     for (uint32_t row = 0; row < 8; row++) {
         uint32_t matches = table >> row & 1 ? UINT32_MAX : 0;
@@ -35,15 +40,15 @@ static uint32_t reverse_bits(uint32_t bits) {
     return reversed;
 }
 
-static int64_t extract_field(uint32_t width, uint32_t offset, int64_t value, bool is_signed) {
+static Integer extract_field(uint32_t width, uint32_t offset, Integer value, bool is_signed) {
     uint64_t field = (uint64_t)(value >> offset) & kg_low_mask(width);
     return is_signed && width ? kg_sign_extend(field, width) : (int64_t)field;
 }
 
-static int64_t dot_product(const Instruction *instruction, const int64_t sources[3]) {
-    int64_t sum = sources[0];
+static Integer dot_product(const Instruction *instruction, const Integer sources[3]) {
+    Integer sum = sources[0];
     for (uint32_t shift = 0; shift < 32; shift += 8) {
-        int64_t product = 1;
+        Integer product = 1;
         for (uint32_t i = 1; i < 3; i++)
             product *= extract_field(8, shift, sources[i], instruction->sources[i].type == TYPE_D);
         sum += product;
@@ -51,15 +56,15 @@ static int64_t dot_product(const Instruction *instruction, const int64_t sources
     return sum;
 }
 
-static int64_t bit_operation(const Instruction *instruction, const int64_t sources[3]) {
-    uint32_t a = (uint32_t)sources[0], count = (uint32_t)sources[1] & 31;
+static Integer bit_operation(const Instruction *instruction, const Integer sources[3]) {
+    uint32_t a = (uint32_t)sources[0], count = (uint32_t)sources[1] & shift_mask(instruction);
     uint32_t width = 8 * type_size(instruction->sources[0].type);
     switch (instruction->opcode) {
     case OP_SHL:
-        return sources[0] * ((int64_t)1 << count);
+        return (Integer)((KgUnsigned128)sources[0] << count);
     case OP_SHR: { // zeros enter at the top of the execution type
         bool on_words = width < 32 && type_size(instruction->sources[1].type) < 4;
-        return (on_words ? a & 0xffff : a) >> count;
+        return ((uint64_t)sources[0] & kg_low_mask(on_words ? 16 : width > 32 ? 64 : 32)) >> count;
     }
     case OP_ASR:
         return sources[0] >> count;
@@ -89,24 +94,24 @@ static int64_t bit_operation(const Instruction *instruction, const int64_t sourc
 }
 
 // mul has left the product with the second source's low word; this adds that with its high word.
-static uint64_t complete_product(uint64_t accumulator, const int64_t sources[3]) {
+static uint64_t complete_product(uint64_t accumulator, const Integer sources[3]) {
     return accumulator + ((uint64_t)(sources[0] * (sources[1] >> 16)) << 16);
 }
 
-static int64_t evaluate(const LaneInput *input, const int64_t sources[3], LaneOutput *output) {
+static Integer evaluate(const LaneInput *input, const Integer sources[3], LaneOutput *output) {
     const Instruction *instruction = input->instruction;
-    int64_t a = sources[0], b = sources[1], c = sources[2];
+    Integer a = sources[0], b = sources[1], c = sources[2];
     uint64_t accumulator = (uint64_t)input->accumulator_high << 32 | input->bits[ACCUMULATOR];
     switch (instruction->opcode) {
     case OP_MOV:
         return a;
     case OP_SEL:
         output->chosen = instruction->condition
-                             ? !holds(instruction->condition, (double)a, (double)b)
+                             ? !holds(instruction->condition, compared(a), compared(b))
                              : !input->predicate;
         return sources[output->chosen];
     case OP_CSEL:
-        output->chosen = !holds(instruction->condition, (double)c, 0);
+        output->chosen = !holds(instruction->condition, compared(c), 0);
         return sources[output->chosen];
     case OP_ADD:
     case OP_ADD3:
@@ -120,6 +125,7 @@ static int64_t evaluate(const LaneInput *input, const int64_t sources[3], LaneOu
     case OP_MAC:
         return (int64_t)(accumulator + (uint64_t)(a * b));
     case OP_MACH:
+    case OP_MACL:
         return (int64_t)complete_product(accumulator, sources);
     case OP_MAD:
         return a + b * c;
@@ -146,19 +152,19 @@ LaneOutput kg_xe_sim_compute_integer(const LaneInput *input) {
     const Instruction *instruction = input->instruction;
     Type type = instruction->destination.type;
     LaneOutput output = {.chosen = -1};
-    int64_t sources[3] = {0};
+    Integer sources[3] = {0};
     for (uint32_t i = 0; i < opcode_info(instruction)->source_count; i++)
         sources[i] = source_value(input, i);
     if (instruction->opcode == OP_CMP)
-        return compare(instruction->condition, (double)sources[0], (double)sources[1]);
+        return compare(instruction->condition, compared(sources[0]), compared(sources[1]));
 
-    int64_t value = evaluate(input, sources, &output);
+    Integer value = evaluate(input, sources, &output);
     if (is_float(type)) {
-        output.accumulator = output.bits = kg_xe_sim_float_result(input, (double)value);
+        output.accumulator = output.bits = kg_xe_sim_integer_to_float(input, value);
         output.flag = holds(instruction->condition, (double)value, 0);
         return output;
     }
-    int64_t least = integer_minimum(type), most = integer_maximum(type);
+    Integer least = integer_minimum(type), most = integer_maximum(type);
     output.accumulator = has_trait(instruction, CARRIES) ? value >> 32 != 0 : (uint64_t)value;
     // Without {AccWrEn}, mach gives the low half of the product.
     if (instruction->opcode == OP_MACH && instruction->writes_accumulator)
@@ -168,7 +174,7 @@ LaneOutput kg_xe_sim_compute_integer(const LaneInput *input) {
         value = value < least ? least : most;
         output.accumulator = has_trait(instruction, CARRIES) ? output.accumulator : (uint64_t)value;
     }
-    output.bits = (uint32_t)value & (uint32_t)(most - least);
+    output.bits = (uint64_t)value & type_mask(type);
     if (instruction->condition)
         output.flag =
             instruction->condition == CONDITION_OVERFLOW

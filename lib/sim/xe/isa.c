@@ -2,16 +2,24 @@
 
 static const Chip chips[] = {
     {.name = "xe-hpg",
+     .features = HAS_FUSED_PAIRS,
      .register_size = 32,
-     .register_count = 128,
-     .accumulator_count = 4,
      .flag_count = 2,
      .token_count = 16,
-     .pipe_depth = 11,
      .message_lanes = 16,
+     .thread_limit = 128,
      .slm_limit = 65536,
-     .slm_banks = 16,
-     .fused = true},
+     .slm_banks = 16},
+    {.name = "xe-hpc",
+     .features = HAS_64_BITS | HAS_MATH_PIPE | HAS_MACL | HAS_BLOCKS_2D | HAS_MORE_PAIRINGS,
+     .register_size = 64,
+     .grain_log2 = 1,
+     .flag_count = 4,
+     .token_count = 32,
+     .message_lanes = 32,
+     .thread_limit = 64,
+     .slm_limit = 131072,
+     .slm_banks = 16},
 };
 
 const TypeInfo kg_xe_sim_types[TYPE_COUNT] = {

@@ -5,18 +5,50 @@
 #include "support/bits.h"
 #include "support/context.h"
 
+// The first four are in order, and counted by distances; the others are tracked by tokens.
+typedef enum Pipe {
+    PIPE_INTEGER,
+    PIPE_FLOAT,
+    PIPE_LONG,
+    PIPE_MATH,
+    PIPE_SHARED_MATH,
+    PIPE_SYSTOLIC,
+    PIPE_GLOBAL,
+    PIPE_SLM,
+    PIPE_GATEWAY,
+    PIPE_DATA_CACHE,
+    PIPE_NONE,
+} Pipe;
+
+enum { IN_ORDER_PIPES = PIPE_MATH + 1, ALL_PIPES = (1 << IN_ORDER_PIPES) - 1 };
+
+typedef enum Feature {
+    HAS_FUSED_PAIRS = 1, // and dpasw
+    HAS_64_BITS = 2,     // :q, :uq and :df, with their atomics
+    HAS_MATH_PIPE = 4,   // math is in order
+    HAS_MACL = 8,        // and no {AccWrEn}: addc, subb and mach write the accumulator unasked
+    HAS_BLOCKS_2D = 16,
+    HAS_MORE_PAIRINGS = 32, // of a distance with a token
+} Feature;
+
 typedef struct Chip {
     const char *name;
-    uint32_t register_size;  // in bytes
-    uint32_t register_count; // unless the metadata asks for more
-    uint32_t accumulator_count, flag_count, token_count;
-    uint32_t pipe_depth;    // an in-order result is ready this many instructions later
+    uint32_t features;
+    uint32_t register_size; // in bytes
+    uint32_t grain_log2;    // of the bytes that the register file reads and writes as one
+    uint32_t flag_count, token_count;
     uint32_t message_lanes; // the widest gather
+    uint32_t thread_limit;  // of a workgroup, with the usual number of registers
     uint32_t slm_limit, slm_banks;
-    bool fused; // threads run in pairs
 } Chip;
 
-enum { MAX_LANES = 32, MAX_REGISTERS = 256, MAX_TOKENS = 32, MAX_PIPE_DEPTH = 16 };
+enum {
+    MAX_LANES = 32,
+    USUAL_REGISTERS = 128, // unless the kernel asks for more
+    MAX_REGISTERS = 256,
+    REGISTERS_AN_ACCUMULATOR = 32,
+    MAX_SCRATCH = 1 << 21, // bytes of a thread
+};
 
 // All of a thread's registers lie in one array of bytes; each file starts at its enumerator.
 typedef enum File {
@@ -63,30 +95,33 @@ enum {
     ON_INTEGERS = 1,
     ON_FLOATS = 2,
     ON_NUMBERS = ON_INTEGERS | ON_FLOATS,
-    IS_LOGIC = 4 | ON_INTEGERS,   // a negated source is complemented
-    ON_DWORDS = 8 | ON_INTEGERS,  // and on nothing narrower
-    IS_MATH = 16 | ON_FLOATS,     // runs out of order, under a token
-    IS_MACRO = 32 | ON_FLOATS,    // its operands name extended accumulators
-    READS_ACCUMULATOR = 64,       // without naming it
-    CARRIES = 128 | ON_DWORDS,    // leaves a carry in the accumulator
-    LOW_BITS_FIRST = 256,         // no bit of an integer result depends on a higher one
-    IS_SHIFT = 512 | ON_INTEGERS, // moves the bits of its first source
+    ON_QWORDS = 1024,
+    ON_DOUBLES = 2048,
+    IS_LOGIC = 4 | ON_INTEGERS,             // a negated source is complemented
+    ON_DWORDS = 8 | ON_INTEGERS,            // and on nothing narrower
+    IS_MATH = 16 | ON_FLOATS,               // has a unit of its own
+    IS_MACRO = 32 | ON_FLOATS | ON_DOUBLES, // its operands name extended accumulators
+    READS_ACCUMULATOR = 64,                 // without naming it
+    CARRIES = 128 | ON_DWORDS,              // leaves a carry in the accumulator
+    LOW_BITS_FIRST = 256,                   // no bit of an integer result depends on a higher one
+    IS_SHIFT = 512 | ON_INTEGERS,           // moves the bits of its first source
 };
 
 // Identifier, mnemonic, form, number of sources or labels, traits.
 #define XE_OPCODES(X)                                                                              \
-    X(MOV, "mov", ALU, 1, ON_NUMBERS)                                                              \
-    X(SEL, "sel", ALU, 2, ON_NUMBERS)                                                              \
+    X(MOV, "mov", ALU, 1, ON_NUMBERS | ON_QWORDS | ON_DOUBLES)                                     \
+    X(SEL, "sel", ALU, 2, ON_NUMBERS | ON_DOUBLES)                                                 \
     X(CSEL, "csel", ALU, 3, ON_NUMBERS)                                                            \
-    X(CMP, "cmp", ALU, 2, ON_NUMBERS)                                                              \
-    X(ADD, "add", ALU, 2, ON_NUMBERS | LOW_BITS_FIRST)                                             \
+    X(CMP, "cmp", ALU, 2, ON_NUMBERS | ON_DOUBLES)                                                 \
+    X(ADD, "add", ALU, 2, ON_NUMBERS | ON_QWORDS | ON_DOUBLES | LOW_BITS_FIRST)                    \
     X(ADD3, "add3", ALU, 3, ON_INTEGERS | LOW_BITS_FIRST)                                          \
     X(ADDC, "addc", ALU, 2, CARRIES)                                                               \
     X(SUBB, "subb", ALU, 2, CARRIES)                                                               \
-    X(MUL, "mul", ALU, 2, ON_NUMBERS | LOW_BITS_FIRST)                                             \
-    X(MAC, "mac", ALU, 2, ON_NUMBERS | READS_ACCUMULATOR)                                          \
+    X(MUL, "mul", ALU, 2, ON_NUMBERS | ON_DOUBLES | LOW_BITS_FIRST)                                \
+    X(MAC, "mac", ALU, 2, ON_NUMBERS | ON_DOUBLES | READS_ACCUMULATOR)                             \
     X(MACH, "mach", ALU, 2, ON_DWORDS | READS_ACCUMULATOR)                                         \
-    X(MAD, "mad", ALU, 3, ON_NUMBERS | LOW_BITS_FIRST)                                             \
+    X(MACL, "macl", ALU, 2, ON_DWORDS | READS_ACCUMULATOR)                                         \
+    X(MAD, "mad", ALU, 3, ON_NUMBERS | ON_DOUBLES | LOW_BITS_FIRST)                                \
     X(MADM, "madm", ALU, 3, IS_MACRO)                                                              \
     X(DP4A, "dp4a", ALU, 3, ON_DWORDS)                                                             \
     X(AVG, "avg", ALU, 2, ON_INTEGERS)                                                             \
@@ -95,9 +130,9 @@ enum {
     X(XOR, "xor", ALU, 2, IS_LOGIC)                                                                \
     X(NOT, "not", ALU, 1, IS_LOGIC)                                                                \
     X(BFN, "bfn", ALU, 3, IS_LOGIC)                                                                \
-    X(SHL, "shl", ALU, 2, IS_SHIFT)                                                                \
-    X(SHR, "shr", ALU, 2, IS_SHIFT)                                                                \
-    X(ASR, "asr", ALU, 2, IS_SHIFT)                                                                \
+    X(SHL, "shl", ALU, 2, IS_SHIFT | ON_QWORDS)                                                    \
+    X(SHR, "shr", ALU, 2, IS_SHIFT | ON_QWORDS)                                                    \
+    X(ASR, "asr", ALU, 2, IS_SHIFT | ON_QWORDS)                                                    \
     X(ROL, "rol", ALU, 2, IS_SHIFT)                                                                \
     X(ROR, "ror", ALU, 2, IS_SHIFT)                                                                \
     X(BFE, "bfe", ALU, 3, ON_DWORDS)                                                               \
@@ -169,27 +204,13 @@ typedef enum Condition {
     CONDITION_EARLY_OUT,
 } Condition;
 
-// The first two are in order, and counted by distances; the others are tracked by tokens.
-typedef enum Pipe {
-    PIPE_INTEGER,
-    PIPE_FLOAT,
-    PIPE_MATH,
-    PIPE_SYSTOLIC,
-    PIPE_GLOBAL,
-    PIPE_SLM,
-    PIPE_GATEWAY,
-    PIPE_DATA_CACHE,
-    PIPE_NONE,
-} Pipe;
-
-enum { IN_ORDER_PIPES = 2, ALL_PIPES = (1 << IN_ORDER_PIPES) - 1 };
-
 // Lane i is element (i / width) * vertical + (i % width) * horizontal.
 typedef struct Operand {
     KgLocation location;
     File file;
     Type type;
     uint32_t value; // an immediate's bits, or where the first element lies among the registers
+    uint32_t high;  // the upper half of a 64-bit immediate
     uint8_t vertical, width_log2, horizontal;
     bool negated, absolute;
     bool indirect, address_per_row; // `value` is then where the address lies
@@ -198,13 +219,14 @@ typedef struct Operand {
     int16_t length;                 // of a message's operand, in registers; -1 if not written
 } Operand;
 
-// Bytes of the registers. Bit i of the mask stands for byte start + i; a longer span is solid.
+// Bytes of the registers. Bit i of the mask stands for the chip's ith grain from the start; a
+// longer span is solid.
 typedef struct Span {
     uint16_t start, size;
     uint64_t mask;
 } Span;
 
-// All that an instruction reads, or writes. The filter has a bit for each 32 bytes, modulo 64.
+// All that an instruction reads, or writes. The filter has a bit for each register, modulo 64.
 typedef struct Footprint {
     uint64_t filter;
     uint32_t count;
@@ -235,6 +257,8 @@ typedef struct Message {
     uint8_t vector;        // elements an address
     uint8_t data_operands; // values a lane that go with a store or an atomic
     bool transposed;       // a block: one address, and the elements side by side
+    bool is_2d, vnni;      // a block whose header gives its surface and its shape
+    bool scratch;          // in the thread's own memory
     int16_t surface;       // a binding table index; -1 for none
     uint8_t address_length, data_length, result_length; // in registers
 } Message;
@@ -253,6 +277,7 @@ typedef struct Instruction {
     Pipe pipe;
     uint8_t lanes, first_lane;
     bool no_mask, saturate, writes_accumulator, atomic, ends_thread;
+    bool whole_surface_offset; // {ExBSO}
     Predicate predicate;
     Condition condition;
     uint8_t flag; // 2 * register + subregister, for the predicate and the condition alike
@@ -272,7 +297,7 @@ typedef struct Instruction {
 
 typedef struct Program {
     const Chip *chip;
-    uint32_t register_count;
+    uint32_t register_count, scratch_size;
     KG_VECTOR(Instruction) instructions;
     uint32_t entry;
 } Program;
@@ -283,7 +308,7 @@ extern const OpcodeInfo kg_xe_sim_opcodes[OP_COUNT];
 // NULL if there is no simulator for it.
 const Chip *kg_xe_sim_find_chip(const char *name);
 
-// Fills in the instructions and the entry of a program that has its chip and register count.
+// Fills in the instructions, the entry and what the kernel declares, of a program with a chip.
 KgStatus kg_xe_sim_read(KgContext *context, KgArena *arena, const KgSource *source,
                         uint32_t kernel_index, Program *program);
 
@@ -298,7 +323,9 @@ const char *kg_xe_sim_decode_message(KgArena *arena, const Program *program,
 // Opcodes of the load/store cache's descriptors.
 enum {
     LSC_LOAD = 0x00,
-    LSC_STORE = 0x04,
+    LSC_LOAD_2D = 0x03,
+    LSC_STORE,
+    LSC_STORE_2D = 0x07,
     LSC_INCREMENT = 0x08,
     LSC_DECREMENT,
     LSC_ATOMIC_LOAD,
@@ -321,12 +348,19 @@ enum {
     LSC_FENCE = 0x1f,
 };
 
+// Bits 10 and up of r0.5 locate the state of the thread's scratch surface.
+enum { SCRATCH_STATE = 0x2c400 };
+
+static inline bool chip_has(const Chip *chip, Feature feature) {
+    return (chip->features & feature) == feature;
+}
+
 static inline const OpcodeInfo *opcode_info(const Instruction *instruction) {
     return &kg_xe_sim_opcodes[instruction->opcode];
 }
 
 static inline bool runs_in_order(const Instruction *instruction) {
-    return instruction->pipe <= PIPE_FLOAT;
+    return instruction->pipe <= PIPE_MATH;
 }
 
 static inline bool has_trait(const Instruction *instruction, unsigned trait) {
@@ -383,11 +417,18 @@ static inline Operand implicit_accumulator(const Chip *chip, const Instruction *
     return operand;
 }
 
-// How many registers operand `index` of a dpas takes: its three sources, then the destination.
-static inline uint32_t dpas_length(const Instruction *dpas, uint32_t index) {
-    if (index == 1)
-        return dpas->depth;
-    return index == 2 && dpas->opcode == OP_DPASW ? (dpas->repeat + 1U) / 2 : dpas->repeat;
+enum { DPAS_ROW_SIZE = 32 }; // bytes of a row of A
+
+// The rows of A that a thread holds.
+static inline uint32_t dpas_own_rows(const Instruction *dpas) {
+    return dpas->opcode == OP_DPASW ? (dpas->repeat + 1U) / 2 : dpas->repeat;
+}
+
+// How many bytes operand `index` of a dpas takes: its three sources, then the destination.
+static inline uint32_t dpas_size(const Instruction *dpas, uint32_t index) {
+    if (index == 2)
+        return dpas_own_rows(dpas) * DPAS_ROW_SIZE;
+    return 4U * dpas->lanes * (index == 1 ? dpas->depth : dpas->repeat);
 }
 
 #endif

@@ -26,7 +26,7 @@ static uint32_t file_end(const Program *program, File file) {
     case FILE_GENERAL:
         return registers_end(program);
     case FILE_ACCUMULATOR:
-        return file + chip->accumulator_count * chip->register_size;
+        return file + program->register_count / REGISTERS_AN_ACCUMULATOR * chip->register_size;
     case FILE_FLAG:
         return file + chip->flag_count * 4;
     case FILE_ADDRESS:
@@ -41,17 +41,25 @@ static const char *beyond_registers(const Checker *checker) {
                      checker->program->register_count);
 }
 
+static const char *refuse_type(const Checker *checker, Type type) {
+    return kg_format(checker->arena, "'%s' does not take :%s",
+                     opcode_info(checker->instruction)->name, kg_xe_sim_types[type].name);
+}
+
 static const char *check_region(const Checker *checker, const Operand *operand) {
     uint32_t lanes = checker->instruction->lanes, width = 1U << operand->width_log2;
     uint32_t size = checker->program->chip->register_size;
-    if (type_size(operand->type) == 8)
+    if (type_size(operand->type) == 8 && !chip_has(checker->program->chip, HAS_64_BITS))
         return "this chip has no 64-bit types";
+    if (type_size(operand->type) == 8 &&
+        !has_trait(checker->instruction, is_float(operand->type) ? ON_DOUBLES : ON_QWORDS))
+        return refuse_type(checker, operand->type);
     if (!is_register(operand))
         return NULL;
     if (width > lanes)
         return "this region is wider than the instruction";
-    if (operand->address_per_row && is_float(operand->type))
-        return "floats cannot be read through several addresses";
+    if (operand->address_per_row && (is_float(operand->type) || type_size(operand->type) == 8))
+        return "floats and qwords cannot be read through several addresses";
     if (operand->address_per_row && operand->value + 2 * (lanes / width) > FILE_ADDRESS + 32)
         return "this region needs more addresses than a0 holds";
     if ((operand->indirect ? 0 : operand->value % size) + extent(operand, lanes) > 2 * size)
@@ -73,7 +81,14 @@ static bool is_packed_narrow_float(const Operand *operand) {
     return is_float(operand->type) && type_size(operand->type) == 2 && lane_offset(operand, 1) == 2;
 }
 
-// The float pipe has no crossbar: a lane's source lies where its result will, or is a scalar.
+static bool has_wide_operand(const Instruction *instruction) {
+    bool wide = type_size(instruction->destination.type) == 8;
+    for (uint32_t i = 0; i < opcode_info(instruction)->source_count; i++)
+        wide |= type_size(instruction->sources[i].type) == 8;
+    return wide;
+}
+
+// Floats and qwords have no crossbar: a lane's source lies where its result will, or is a scalar.
 static bool stays_in_lane(const Checker *checker, const Operand *source) {
     const Instruction *instruction = checker->instruction;
     const Operand *destination = &instruction->destination;
@@ -100,6 +115,8 @@ static const char *check_immediate(const Instruction *instruction, uint32_t inde
         return "a ternary instruction takes only 16-bit immediates, as its first or last source";
     if (count == 2 && index == 0)
         return "only the last source can be an immediate";
+    if (count == 2 && type_size(source->type) == 8)
+        return "only mov takes a 64-bit immediate";
     if (source->type >= TYPE_UV &&
         (destination->value % 16 || lane_offset(destination, 1) != type_size(source->type)))
         return "a packed vector needs a destination aligned to 16 bytes, with a word a lane (for "
@@ -116,8 +133,7 @@ static const char *check_source(const Checker *checker, uint32_t index) {
     if (source->file == FILE_NULL)
         return "null has no value to read";
     if (!has_trait(instruction, is_float(source->type) ? ON_FLOATS : ON_INTEGERS))
-        return kg_format(checker->arena, "'%s' does not take :%s", opcode_info(instruction)->name,
-                         kg_xe_sim_types[source->type].name);
+        return refuse_type(checker, source->type);
     if (is_float(source->type) != is_float(instruction->sources[0].type))
         return "integer and float sources cannot be mixed";
     if (source->file == FILE_IMMEDIATE)
@@ -130,8 +146,10 @@ static const char *check_source(const Checker *checker, uint32_t index) {
         return "a logic instruction has no (abs)";
     if (source->negated && (instruction->opcode == OP_BFN || has_trait(instruction, CARRIES)))
         return "this instruction has no source modifiers";
-    if (is_float(instruction->destination.type) && !stays_in_lane(checker, source))
-        return "with a float destination, a source must be a scalar or have the destination's "
+    if ((is_float(instruction->destination.type) || has_wide_operand(instruction)) &&
+        !stays_in_lane(checker, source))
+        return "with a float destination or a 64-bit operand, a source must be a scalar or have "
+               "the destination's "
                "offset and stride in bytes";
     return NULL;
 }
@@ -212,6 +230,22 @@ static const char *check_condition(const Instruction *instruction) {
     return NULL;
 }
 
+// `types` is the set of all its operands' types.
+static const char *check_mixture(const Instruction *instruction, uint32_t types) {
+    const uint32_t doubles = 1U << TYPE_DF, bytes = 1U << TYPE_B | 1U << TYPE_UB;
+    const Operand *sources = instruction->sources;
+    if (types & 1U << TYPE_BF && (types & ~(1U << TYPE_BF)) != 1U << TYPE_F)
+        return ":bf goes with :f, and with no other type";
+    if (has_trait(instruction, IS_MACRO) && types != 1U << TYPE_F && types != doubles)
+        return "the macros work on :f or on :df";
+    if (has_wide_operand(instruction) && types & (bytes | 1U << TYPE_HF))
+        return "nothing converts directly between a 64-bit type and bytes or :hf";
+    bool compares_alike = instruction->opcode == OP_CMP && sources[0].type == sources[1].type;
+    if (types & doubles && types != doubles && instruction->opcode != OP_MOV && !compares_alike)
+        return "only mov mixes :df with another type";
+    return NULL;
+}
+
 static const char *check_arithmetic(Checker *checker) {
     const Instruction *instruction = checker->instruction;
     Opcode opcode = instruction->opcode;
@@ -225,11 +259,8 @@ static const char *check_arithmetic(Checker *checker) {
     const char *problem = check_destination(checker);
     if (problem)
         return blame(checker, &instruction->destination, problem);
-    if (types & 1U << TYPE_BF && (types & ~(1U << TYPE_BF)) != 1U << TYPE_F)
-        return ":bf goes with :f, and with no other type";
-    if (has_trait(instruction, IS_MACRO) && types != 1U << TYPE_F)
-        return "the macros work on :f";
-    if (opcode == OP_MUL || opcode == OP_MAC || opcode == OP_MAD)
+    problem = check_mixture(instruction, types);
+    if (!problem && (opcode == OP_MUL || opcode == OP_MAC || opcode == OP_MAD))
         problem = check_multiply(instruction);
     if (!problem)
         problem = check_accumulator(checker);
@@ -258,15 +289,17 @@ static const char *check_dpas(Checker *checker) {
         return kg_format(checker->arena, "a dpas has %u lanes, depth 8 and 1 to 8 rows", size / 4);
     if (dpas->predicate.present || dpas->saturate)
         return "a dpas has no predicate and does not saturate";
-    uint32_t start = dpas->destination.value, end = start + dpas->repeat * size;
+    uint32_t start = dpas->destination.value, end = start + dpas_size(dpas, 3);
     for (uint32_t i = 0; i <= 3; i++) {
         const Operand *operand = i < 3 ? &dpas->sources[i] : &dpas->destination;
-        uint32_t operand_end = operand->value + dpas_length(dpas, i) * size;
+        uint32_t operand_end = operand->value + dpas_size(dpas, i);
         if (i == 0 && operand->file == FILE_NULL)
             continue;
-        if (operand->file != FILE_GENERAL || operand->indirect || operand->value % size ||
-            operand->negated || operand->absolute)
-            return blame(checker, operand, "a dpas takes whole general registers, unmodified");
+        if (operand->file != FILE_GENERAL || operand->indirect ||
+            operand->value % (i == 2 ? DPAS_ROW_SIZE : size) || operand->negated ||
+            operand->absolute)
+            return blame(checker, operand,
+                         "a dpas takes whole general registers, or rows of A in them, unmodified");
         if (operand_end > registers_end(checker->program))
             return blame(checker, operand, beyond_registers(checker));
         bool in_place = (i == 0 || i == 3) && operand->value == start;

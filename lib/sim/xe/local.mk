@@ -1,5 +1,7 @@
 libkgir_la_SOURCES += \
 	lib/sim/xe/arithmetic.c \
+	lib/sim/xe/atomic.c \
+	lib/sim/xe/block_2d.c \
 	lib/sim/xe/branch.c \
 	lib/sim/xe/compute.h \
 	lib/sim/xe/dpas.c \
@@ -32,6 +34,7 @@ test_sim_xe_suite_SOURCES = \
 	test/sim/xe/arithmetic_test.c \
 	test/sim/xe/execution_test.c \
 	test/sim/xe/fault_test.c \
+	test/sim/xe/hpc_test.c \
 	test/sim/xe/kernel.c test/sim/xe/kernel.h
 test_sim_xe_suite_LDADD = $(TEST_LIBS)
 EXTRA_DIST += test/sim/xe/fuzz_assembly.c

@@ -19,6 +19,8 @@ typedef struct InFlight {
     uint64_t load;        // of an SLM load: its number among those accesses
 } InFlight;
 
+enum { MAX_PIPE_DEPTH = 19 };
+
 typedef struct InOrderPipe {
     uint64_t issued, finished;
     InFlight recent[MAX_PIPE_DEPTH]; // by number, modulo the size
@@ -46,6 +48,7 @@ typedef struct Thread {
 
     uint8_t *bytes, *undefined;
     KgLocation *origins; // for each dword with undefined bits: who first read them, if anyone has
+    uint8_t *scratch, *undefined_scratch;
     uint32_t accumulator_high[FILE_ADDRESS / 4]; // an integer channel holds a whole product
     double extended[8][MAX_LANES];               // mme0 to mme7
     Scoreboard scoreboard;
@@ -79,9 +82,9 @@ typedef struct Machine {
 
 // An operand's value in every lane, zero-extended.
 typedef struct Lanes {
-    uint32_t bits[MAX_LANES], undefined[MAX_LANES];
+    uint64_t bits[MAX_LANES], undefined[MAX_LANES];
     uint32_t offsets[MAX_LANES]; // among the registers
-    uint32_t any_undefined;
+    uint64_t any_undefined;
 } Lanes;
 
 // One bit a lane.
@@ -99,6 +102,9 @@ bool kg_xe_sim_fault_undefined(const Machine *machine, const char *what, KgLocat
 // registers.c. Finds `lanes->offsets`, or those and the values too.
 bool kg_xe_sim_locate(const Machine *machine, const Operand *operand, Lanes *lanes);
 bool kg_xe_sim_fetch(const Machine *machine, const Operand *operand, Lanes *lanes);
+// Copies bytes of the registers that must have been written; `what` is their role.
+bool kg_xe_sim_read_defined(const Machine *machine, uint32_t offset, uint32_t size, void *value,
+                            const char *what);
 Mask kg_xe_sim_predicate(const Machine *machine);
 void kg_xe_sim_set_flags(const Machine *machine, uint32_t enabled, Mask flags);
 
@@ -116,6 +122,10 @@ bool kg_xe_sim_run_arithmetic(const Machine *machine);
 void kg_xe_sim_run_dpas(const Machine *machine, const Thread *partner);
 bool kg_xe_sim_run_branch(const Machine *machine);
 bool kg_xe_sim_run_send(Machine *machine, const Message *message);
+bool kg_xe_sim_run_block_2d(const Machine *machine, const Message *message);
+
+// What an atomic leaves in memory.
+uint64_t kg_xe_sim_atomic_result(const Message *message, uint64_t old, const uint64_t operands[2]);
 
 // Wakes the lanes that wait at the thread's next instruction.
 void kg_xe_sim_rejoin(Thread *thread);
@@ -136,21 +146,31 @@ static inline uint32_t load_bits(const uint8_t *bytes, uint32_t size) {
     return size == 1 ? *bytes : dword | word;
 }
 
-static inline void store_bits(uint8_t *bytes, uint32_t size, uint32_t bits) {
+static inline uint64_t load_wide_bits(const uint8_t *bytes, uint32_t size) {
+    uint64_t qword = 0;
+    if (size < 8)
+        return load_bits(bytes, size);
+    memcpy(&qword, bytes, 8);
+    return qword;
+}
+
+static inline void store_bits(uint8_t *bytes, uint32_t size, uint64_t bits) {
     if (size == 4)
-        memcpy(bytes, &bits, 4);
+        memcpy(bytes, &(uint32_t){(uint32_t)bits}, 4);
+    else if (size == 8)
+        memcpy(bytes, &bits, 8);
     else if (size == 2)
         memcpy(bytes, &(uint16_t){(uint16_t)bits}, 2);
     else
         *bytes = (uint8_t)bits;
 }
 
-static inline void write_register(Thread *thread, uint32_t offset, uint32_t size, uint32_t bits,
-                                  uint32_t undefined, KgLocation origin) {
+static inline void write_register(Thread *thread, uint32_t offset, uint32_t size, uint64_t bits,
+                                  uint64_t undefined, KgLocation origin) {
     store_bits(thread->bytes + offset, size, bits);
     store_bits(thread->undefined + offset, size, undefined);
     if (undefined)
-        thread->origins[offset / 4] = origin;
+        thread->origins[offset / 4] = thread->origins[(offset + size - 1) / 4] = origin;
 }
 
 // Who first read the undefined bits at this offset, given that the executing instruction does now.

@@ -64,8 +64,6 @@ static const char *check_access(const Decoder *decoder) {
     bool returns = message->action != ACTION_STORE && message->result_length;
     if (message->memory_size < 4 && (message->vector > 1 || message->transposed))
         return "vectors and blocks are made of d32 or d64";
-    if (message->action == ACTION_ATOMIC && (message->vector > 1 || message->transposed))
-        return "an atomic takes one element a lane";
     if (message->transposed) {
         uint32_t length = registers_for(decoder, message->vector * size);
         if (decoder->send->lanes != 1 || length > LONGEST_BLOCK)
@@ -83,12 +81,17 @@ static const char *check_access(const Decoder *decoder) {
 }
 
 static const char *decode_addressing(const Decoder *decoder) {
-    enum { FLAT = 0, BINDING_TABLE = 3 };
+    enum { FLAT = 0, SURFACE_STATE = 2, BINDING_TABLE = 3 };
     Message *message = decoder->message;
     uint32_t size = field(decoder->descriptor, 8, 7), model = field(decoder->descriptor, 30, 29);
-    if (size < 2 || (model != FLAT && model != BINDING_TABLE))
+    if (size < 2 || (model != FLAT && model != SURFACE_STATE && model != BINDING_TABLE))
         return unknown(decoder, "addressing");
-    if (field(decoder->extended, model == FLAT ? 31 : 23, 12))
+    message->scratch = model == SURFACE_STATE;
+    if (message->scratch &&
+        (decoder->extended != SCRATCH_STATE >> 4 || !decoder->send->whole_surface_offset))
+        return "the only surface state is that of scratch: it takes {ExBSO}, and bits 10 and up of "
+               "r0.5, shifted right by 4, in a0";
+    if (!message->scratch && field(decoder->extended, model == FLAT ? 31 : 23, 12))
         return "this chip adds no offset from the extended descriptor";
     message->address_size = size == 2 ? 4 : 8;
     if (model == BINDING_TABLE)
@@ -96,6 +99,51 @@ static const char *decode_addressing(const Decoder *decoder) {
     if (size == 3 && (model != FLAT || decoder->send->pipe == PIPE_SLM))
         return "SLM and surfaces take a32 addresses";
     return model != FLAT && decoder->send->pipe == PIPE_SLM ? "SLM has no surfaces" : NULL;
+}
+
+// The sizes and operations that Intel's compiler allows itself.
+static const char *check_atomic(const Decoder *decoder) {
+    const Message *message = decoder->message;
+    uint32_t size = message->memory_size, operation = message->operation;
+    bool shared = decoder->send->pipe == PIPE_SLM;
+    bool wide = chip_has(decoder->program->chip, HAS_64_BITS);
+    if (message->vector > 1 || message->transposed)
+        return "an atomic takes one element a lane";
+    if (size == 1 || message->scratch)
+        return "there is no atomic on a byte, or in scratch";
+    if (shared && size == 8 && !(wide && operation == LSC_COMPARE_EXCHANGE))
+        return "this chip has no such 64-bit atomic in SLM";
+    if (operation == LSC_FLOAT_ADD || operation == LSC_FLOAT_SUBTRACT)
+        return shared || size == 2 || (size == 8 && !wide)
+                   ? "this chip has no such atomic sum of floats"
+                   : NULL;
+    bool on_floats = operation >= LSC_FLOAT_MIN && operation <= LSC_FLOAT_COMPARE_EXCHANGE;
+    return on_floats && size == 8 ? "no atomic compares doubles" : NULL;
+}
+
+// The header, which has the shape, is held to the rest of the rules when the message is sent.
+static const char *decode_block_2d(const Decoder *decoder) {
+    Message *message = decoder->message;
+    uint32_t size_log2 = field(decoder->descriptor, 11, 9);
+    bool stores = message->operation == LSC_STORE_2D;
+    if (!chip_has(decoder->program->chip, HAS_BLOCKS_2D))
+        return "this chip has no 2D block messages";
+    if (size_log2 > 3 || decoder->send->pipe != PIPE_GLOBAL || field(decoder->descriptor, 30, 29) ||
+        field(decoder->extended, 31, 12))
+        return "a 2D block message moves d8 to d64 at a flat global address";
+    message->action = stores ? ACTION_STORE : ACTION_LOAD;
+    message->is_2d = true;
+    message->memory_size = message->element_size = (uint8_t)(1 << size_log2);
+    message->vnni = field(decoder->descriptor, 7, 7);
+    message->transposed = field(decoder->descriptor, 15, 15);
+    if (message->result_length == 31) // the field has no room for 32
+        message->result_length = 32;
+    if (message->vnni && (stores || size_log2 > 1 || message->transposed))
+        return "only a load of d8 or d16 has the VNNI transform, and not with a transposition";
+    if (message->transposed && (stores || size_log2 < 2))
+        return "only a load of d32 or d64 transposes a 2D block";
+    return expect_lengths(decoder, 1, stores ? message->data_length : 0,
+                          stores ? 0 : message->result_length);
 }
 
 static const char *decode_load_store(const Decoder *decoder) {
@@ -107,6 +155,8 @@ static const char *decode_load_store(const Decoder *decoder) {
         message->action = ACTION_FENCE;
         return expect_lengths(decoder, 1, 0, message->result_length != 0);
     }
+    if (operation == LSC_LOAD_2D || operation == LSC_STORE_2D)
+        return decode_block_2d(decoder);
     if (operation >= LSC_INCREMENT && operation <= LSC_XOR)
         message->action = ACTION_ATOMIC;
     else if (operation == LSC_LOAD || operation == LSC_STORE)
@@ -118,10 +168,11 @@ static const char *decode_load_store(const Decoder *decoder) {
     message->vector = vectors[field(decoder->descriptor, 14, 12)];
     message->transposed = field(decoder->descriptor, 15, 15);
     message->data_operands = (uint8_t)count_data_operands(message);
-    bool on_floats = operation >= LSC_FLOAT_ADD && operation <= LSC_FLOAT_COMPARE_EXCHANGE;
-    if (!message->memory_size || (on_floats && message->memory_size != 4))
+    if (!message->memory_size)
         return unknown(decoder, "data size");
     const char *problem = decode_addressing(decoder);
+    if (!problem && message->action == ACTION_ATOMIC)
+        problem = check_atomic(decoder);
     return problem ? problem : check_access(decoder);
 }
 

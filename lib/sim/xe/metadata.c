@@ -127,7 +127,7 @@ static void read_environment(Metadata *metadata, const yaml_node_t *environment)
     payload->inline_size = number_of(metadata, environment, "inline_data_payload_size", 64);
     const yaml_node_t *registers = member(metadata, environment, "grf_count");
     payload->register_count = number(metadata, registers, MAX_REGISTERS, payload->register_count);
-    if (payload->register_count % 128 || !payload->register_count)
+    if (payload->register_count % USUAL_REGISTERS || !payload->register_count)
         reject(metadata, registers, "a thread has 128 or 256 registers");
     const yaml_node_t *required = member(metadata, environment, "required_work_group_size");
     for (int axis = 0; axis < 3; axis++) {
@@ -157,8 +157,12 @@ static void read_kernel(Metadata *metadata, const yaml_node_t *kernel) {
         payload->surfaces[surface] = slot ? slot->buffer : NULL;
     }
     list = member(metadata, kernel, "per_thread_memory_buffers");
-    if (list)
-        reject(metadata, list, "the simulator has no private or scratch memory");
+    for (int i = 0; (entry = item(metadata, list, i)); i++) {
+        if (i || !says(member(metadata, entry, "type"), "scratch"))
+            reject(metadata, entry,
+                   "the simulator gives a thread one scratch, and no other memory");
+        payload->scratch_size = number_of(metadata, entry, "size", MAX_SCRATCH);
+    }
 }
 
 static void read_document(Metadata *metadata) {

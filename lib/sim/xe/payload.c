@@ -1,5 +1,7 @@
 #include "sim/xe/payload.h"
 
+enum { ARGUMENTS_ALIGNMENT = 32 };
+
 // Each axis takes a whole number of registers. Lanes past the last work-item hold 0.
 static void write_local_ids(const KgDispatch *dispatch, uint32_t axis_size, Payload *payload) {
     for (uint32_t item = 0; item < payload->work_items; item++) {
@@ -21,8 +23,9 @@ static bool check_limits(KgContext *context, const Chip *chip, const KgDispatch 
     uint32_t lanes = payload->lanes;
     KgUnsigned128 items =
         (KgUnsigned128)dispatch->workgroup[0] * dispatch->workgroup[1] * dispatch->workgroup[2];
-    if (lanes != 8 && lanes != 16 && lanes != 32) {
-        kg_error(context, 0, "a thread of %s has 8, 16 or 32 lanes, not %u", chip->name, lanes);
+    if (!kg_is_power_of_two(lanes) || lanes < chip->register_size / 4 || lanes > MAX_LANES) {
+        kg_error(context, 0, "a thread of %s has %s16 or 32 lanes, not %u", chip->name,
+                 chip->register_size == 32 ? "8, " : "", lanes);
     } else if (!items || items > MAX_WORK_ITEMS) {
         kg_error(context, 0, "a workgroup of %s has 1 to %d work-items", chip->name,
                  MAX_WORK_ITEMS);
@@ -41,7 +44,7 @@ bool kg_xe_sim_prepare_payload(KgContext *context, KgArena *arena, const Chip *c
                                const KgSimulation *simulation, Payload *payload) {
     const KgDispatch *dispatch = simulation->dispatch;
     *payload = (Payload){.lanes = dispatch->wave,
-                         .register_count = chip->register_count,
+                         .register_count = USUAL_REGISTERS,
                          .slm_size = dispatch->lds_size,
                          .slm_address_mask = UINT64_MAX,
                          .bytes = dispatch->block,
@@ -57,8 +60,10 @@ bool kg_xe_sim_prepare_payload(KgContext *context, KgArena *arena, const Chip *c
     const uint8_t *arguments = payload->bytes;
     uint32_t used = payload->arguments_size;
     payload->arguments_size =
-        (uint32_t)kg_round_up(kg_max(used, payload->inline_size), chip->register_size);
-    payload->size = payload->arguments_size + payload->thread_count * payload->local_ids_size;
+        (uint32_t)kg_round_up(kg_max(used, payload->inline_size), ARGUMENTS_ALIGNMENT);
+    payload->size = (uint32_t)kg_round_up(payload->arguments_size +
+                                              payload->thread_count * payload->local_ids_size,
+                                          chip->register_size);
     payload->bytes = KG_NEW_ARRAY(arena, uint8_t, payload->size);
     if (used)
         memcpy(payload->bytes, arguments, used);

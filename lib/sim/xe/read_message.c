@@ -4,7 +4,9 @@
 
 static const char *const operations[] = {
     [LSC_LOAD] = "load",
+    [LSC_LOAD_2D] = "load_block2d",
     [LSC_STORE] = "store",
+    [LSC_STORE_2D] = "store_block2d",
     [LSC_INCREMENT] = "atomic_iinc",
     [LSC_DECREMENT] = "atomic_idec",
     [LSC_ATOMIC_LOAD] = "atomic_load",
@@ -41,22 +43,28 @@ static Word read_suffix(Reader *reader) {
     return kg_xe_sim_word(reader);
 }
 
-// d32, d32x4, d64x8t and so on.
-static uint32_t read_data_shape(Reader *reader) {
+static bool take_last_letter(Word *word, char letter) {
+    bool present = word->length && word->text[word->length - 1] == letter;
+    word->length -= present;
+    return present;
+}
+
+// d32, d32x4, d64x8t and so on; in two dimensions, d16v too.
+static uint32_t read_data_shape(Reader *reader, bool is_2d) {
     static const char *const sizes[] = {"d8", "d16", "d32", "d64", "d8u32", "d16u32"};
     static const char *const vectors[] = {"x1", "x2", "x3", "x4", "x8", "x16", "x32", "x64"};
     Word size = read_suffix(reader);
-    bool transposed = size.length && size.text[size.length - 1] == 't';
-    size.length -= transposed;
+    bool vnni = is_2d && take_last_letter(&size, 'v');
+    bool transposed = take_last_letter(&size, 't');
     const char *times = memchr(size.text, 'x', (size_t)size.length);
     uint32_t vector = 0;
-    if (times) {
+    if (times && !is_2d) {
         Word count = {times, size.length - (int)(times - size.text)};
         vector = READ_FIELD(reader, count, "vector size", vectors);
         size.length -= count.length;
     }
     return READ_FIELD(reader, size, "data size", sizes) << 9 | vector << 12 |
-           (uint32_t)transposed << 15;
+           (uint32_t)transposed << 15 | (uint32_t)vnni << 7;
 }
 
 bool kg_xe_sim_read_message_name(Reader *reader, Word name, Instruction *send) {
@@ -75,8 +83,12 @@ bool kg_xe_sim_read_message_name(Reader *reader, Word name, Instruction *send) {
         return true;
     if (send->pipe != PIPE_GLOBAL && send->pipe != PIPE_SLM)
         reader_error(reader, name.text, "'%.*s' goes to ugm or slm", name.length, name.text);
-    uint32_t descriptor = (uint32_t)operation | read_data_shape(reader);
-    descriptor |= READ_FIELD(reader, read_suffix(reader), "address size", address_sizes) << 7;
+    bool is_2d = operation == LSC_LOAD_2D || operation == LSC_STORE_2D;
+    uint32_t descriptor = (uint32_t)operation | read_data_shape(reader, is_2d);
+    if (is_2d) // the field of the address size has another use
+        kg_xe_sim_expect(reader, ".a64");
+    else
+        descriptor |= READ_FIELD(reader, read_suffix(reader), "address size", address_sizes) << 7;
     // Caching changes no result, so the policies are only spelled right.
     for (int level = 0; level < 2 && *reader->at == '.'; level++)
         READ_FIELD(reader, read_suffix(reader), "cache policy", policies);
@@ -115,7 +127,7 @@ static Operand read_descriptor(Reader *reader, uint32_t limit) {
     return (Operand){.file = FILE_ADDRESS, .type = TYPE_UD, .value = FILE_ADDRESS + 4 * dword};
 }
 
-// [r20:2], or bti[3][r20:2].
+// [r20:2], bti[3][r20:2] or ss[a0.2][r20:2].
 static void read_address(Reader *reader, Instruction *send) {
     if (kg_xe_sim_accept(reader, "bti")) {
         kg_xe_sim_expect(reader, "[");
@@ -123,6 +135,10 @@ static void read_address(Reader *reader, Instruction *send) {
         send->extended_descriptor = read_descriptor(reader, UINT8_MAX);
         if (send->extended_descriptor.file == FILE_IMMEDIATE)
             send->extended_descriptor.value <<= 24;
+        kg_xe_sim_expect(reader, "]");
+    } else if (kg_xe_sim_accept(reader, "ss[")) {
+        send->descriptor.value |= 2U << 29;
+        send->extended_descriptor = read_descriptor(reader, UINT32_MAX);
         kg_xe_sim_expect(reader, "]");
     } else {
         kg_xe_sim_accept(reader, "flat");
@@ -146,8 +162,8 @@ void kg_xe_sim_read_message_operands(Reader *reader, Word name, Instruction *sen
         return;
     }
     const Operand nothing = {.file = FILE_NULL};
-    send->destination = word_is(name, "store") ? nothing : read_payload(reader, true);
+    send->destination = strncmp(name.text, "store", 5) == 0 ? nothing : read_payload(reader, true);
     send->descriptor.value |= ((uint32_t)send->destination.length & 31) << 20;
     read_address(reader, send);
-    send->sources[1] = word_is(name, "load") ? nothing : read_payload(reader, true);
+    send->sources[1] = strncmp(name.text, "load", 4) == 0 ? nothing : read_payload(reader, true);
 }

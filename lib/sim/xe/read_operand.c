@@ -52,31 +52,34 @@ static Literal read_literal(Reader *reader) {
 }
 
 // Each of these returns false if the assembler would encode some other value.
-static bool encode_integer(Literal literal, bool negative, Type type, uint32_t *bits) {
+static bool encode_integer(Literal literal, bool negative, Type type, uint64_t *bits) {
     uint64_t all = kg_low_mask(type >= TYPE_UV ? 32 : 8 * type_size(type)), limit = all;
     bool is_signed = kg_xe_sim_types[type].is_signed;
     if (negative)
         limit = is_signed ? all / 2 + 1 : 0;
     else if (is_signed && literal.kind == LITERAL_DECIMAL)
         limit = all / 2;
-    *bits = (uint32_t)((negative ? 0 - literal.integer : literal.integer) & all);
+    *bits = (negative ? 0 - literal.integer : literal.integer) & all;
     return literal.integer <= limit;
 }
 
-static bool encode_float(Literal literal, bool negative, Type type, uint32_t *bits) {
-    uint32_t sign = type == TYPE_F ? 0x80000000 : 0x8000;
-    uint32_t quiet = type == TYPE_F ? 0x400000 : 0x200, infinity = sign - 2 * quiet;
+static bool encode_float(Literal literal, bool negative, Type type, uint64_t *bits) {
+    uint64_t sign = (uint64_t)1 << (8 * type_size(type) - 1);
+    uint64_t quiet = (uint64_t)1 << (type == TYPE_DF ? 51 : type == TYPE_F ? 22 : 9);
+    uint64_t infinity = sign - 2 * quiet;
     bool exact = true;
     if (literal.kind == LITERAL_REAL) {
-        *bits = type == TYPE_F ? kg_f32_bits((float)literal.real) : kg_f16_bits(literal.real);
+        *bits = type == TYPE_DF  ? kg_f64_bits(literal.real)
+                : type == TYPE_F ? kg_f32_bits((float)literal.real)
+                                 : kg_f16_bits(literal.real);
         exact = (*bits == infinity) == (isinf(literal.real) != 0) && !*bits == (literal.real == 0);
     } else if (literal.kind == LITERAL_QUIET || literal.kind == LITERAL_SIGNALLING) {
-        *bits = infinity | (literal.kind == LITERAL_QUIET ? quiet : 0) | (uint32_t)literal.integer;
+        *bits = infinity | (literal.kind == LITERAL_QUIET ? quiet : 0) | literal.integer;
         exact = literal.integer < quiet;
     } else {
-        *bits = (uint32_t)literal.integer;
+        *bits = literal.integer;
         // The assembler negates a bit pattern as an integer.
-        exact = literal.integer < 2 * (uint64_t)sign && !negative;
+        exact = literal.integer / 2 < sign && !negative;
     }
     *bits ^= negative ? sign : 0;
     return exact;
@@ -86,21 +89,22 @@ static void read_immediate(Reader *reader, const char *start, Operand *operand) 
     Literal literal = read_literal(reader);
     int length = (int)(reader->at - start);
     Type type = operand->type = read_type(reader);
-    bool negative = operand->negated, real = type == TYPE_F || type == TYPE_HF;
+    bool negative = operand->negated, real = is_float(type) && type != TYPE_VF;
+    uint64_t bits = 0;
     operand->file = FILE_IMMEDIATE;
     operand->negated = false;
-    if (type_size(type) == 8)
-        return; // refused later, with every other 64-bit operand
     if (type_size(type) == 1 || type == TYPE_BF)
         reader_error(reader, start, "an immediate cannot be :%s", kg_xe_sim_types[type].name);
     else if (real && literal.kind == LITERAL_DECIMAL && literal.integer)
         reader_error(reader, start, "a float needs a point, or its bits in hexadecimal");
     else if (!real && literal.kind > LITERAL_BITS)
         reader_error(reader, start, "expected an integer");
-    else if (!(real ? encode_float : encode_integer)(literal, negative, type, &operand->value))
+    else if (!(real ? encode_float : encode_integer)(literal, negative, type, &bits))
         kg_xe_sim_reject(reader, KG_FAULTED, start,
                          "%.*s does not fit :%s, and the assembler would alter it silently", length,
                          start, kg_xe_sim_types[type].name);
+    operand->value = (uint32_t)bits;
+    operand->high = (uint32_t)(bits >> 32);
 }
 
 // Registers
@@ -114,7 +118,7 @@ static uint32_t read_register_name(Reader *reader, Word word, Operand *operand) 
         uint32_t count, size;
     } files[] = {
         {"r", FILE_GENERAL, MAX_REGISTERS, chip->register_size},
-        {"acc", FILE_ACCUMULATOR, chip->accumulator_count, chip->register_size},
+        {"acc", FILE_ACCUMULATOR, MAX_REGISTERS / REGISTERS_AN_ACCUMULATOR, chip->register_size},
         {"f", FILE_FLAG, chip->flag_count, 4},
         {"a", FILE_ADDRESS, 1, 32},
         {"cr", FILE_CONTROL, 1, 12},

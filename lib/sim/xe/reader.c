@@ -4,6 +4,8 @@
 //     (W&~f0.0) mnemonic (lanes|Mfirst) (condition)f0.0 operands {options}
 #include "sim/xe/reader.h"
 
+#include <stdio.h>
+
 typedef struct LabelUse {
     Word name;
     uint32_t instruction, slot;
@@ -14,6 +16,7 @@ typedef struct Labels {
     KG_VECTOR(LabelUse) uses;
     uint32_t kernel_index;
     bool has_kernels, has_entry;
+    bool elsewhere; // in the text of another kernel
 } Labels;
 
 static uint8_t read_flag(Reader *reader) {
@@ -146,7 +149,9 @@ static uint32_t read_token(Reader *reader) {
 static void read_sync_operand(Reader *reader, Instruction *sync) {
     uint32_t all = lane_mask(reader->program->chip->token_count), tokens = 0;
     if (sync->opcode == OP_SYNC_NOP || sync->opcode == OP_SYNC_BARRIER) {
-        kg_xe_sim_accept(reader, "null");
+        // The only barrier is number 0.
+        if (!kg_xe_sim_accept(reader, "null") && is_digit(*reader->at))
+            kg_xe_sim_number(reader, 0);
         return;
     }
     if (kg_xe_sim_accept(reader, "(")) {
@@ -164,17 +169,23 @@ static void read_sync_operand(Reader *reader, Instruction *sync) {
     *(sync->opcode == OP_SYNC_READS ? &sync->await_reads : &sync->await_writes) = tokens;
 }
 
-// Returns whether it is a wait for a result.
-static bool read_token_option(Reader *reader, Instruction *instruction) {
+// Returns what follows the token's number.
+static const char *read_token_option(Reader *reader, Instruction *instruction) {
     uint32_t token = read_token(reader);
-    bool awaits_result = kg_xe_sim_accept(reader, ".dst");
-    if (awaits_result)
+    if (kg_xe_sim_accept(reader, ".dst")) {
         instruction->await_writes |= 1U << token;
-    else if (kg_xe_sim_accept(reader, ".src"))
+        return ".dst";
+    }
+    if (kg_xe_sim_accept(reader, ".src")) {
         instruction->await_reads |= 1U << token;
-    else
-        instruction->token = (int)token;
-    return awaits_result;
+        return ".src";
+    }
+    instruction->token = (int)token;
+    return "";
+}
+
+static Pipe pipe_of_type(Type type) {
+    return type == TYPE_DF ? PIPE_LONG : is_float(type) ? PIPE_FLOAT : PIPE_INTEGER;
 }
 
 // A distance that names no pipe means the one that the types of the sources suggest.
@@ -182,53 +193,68 @@ static uint8_t inferred_pipes(const Instruction *instruction) {
     const OpcodeInfo *info = opcode_info(instruction);
     if (info->form == FORM_SEND || info->form == FORM_SYNC || info->form == FORM_BARE)
         return info->form == FORM_SEND ? ALL_PIPES : 0;
-    return 1 << (is_float(instruction->sources[0].type) ? PIPE_FLOAT : PIPE_INTEGER);
+    return (uint8_t)(1 << pipe_of_type(instruction->sources[0].type));
 }
 
 // After `@`.
 static void read_distance(Reader *reader, Word pipe, Instruction *instruction) {
-    static const char *const names[] = {"L", "I", "F", "A"}; // each at its set of pipes
-    int pipes = pipe.length ? FIND_WORD(pipe, names) : inferred_pipes(instruction);
-    if (pipes < 0)
+    static const char *const names[] = {"I", "F", "L", "M", "A"};
+    int found = FIND_WORD(pipe, names);
+    if (!pipe.length)
+        instruction->distance_pipes = inferred_pipes(instruction);
+    else if (found < 0 || (found == PIPE_MATH && !chip_has(reader->program->chip, HAS_MATH_PIPE)))
         reader_error(reader, pipe.text, "unknown pipe '%.*s'", pipe.length, pipe.text);
+    else
+        instruction->distance_pipes = (uint8_t)(found == IN_ORDER_PIPES ? ALL_PIPES : 1 << found);
     if (instruction->distance)
         reader_error(reader, pipe.text, "an instruction has room for only one distance");
-    instruction->distance_pipes = (uint8_t)pipes;
     instruction->distance = (uint8_t)kg_xe_sim_number(reader, 7);
     if (!instruction->distance)
         reader_error(reader, pipe.text, "a distance is 1 to 7");
 }
 
 // A distance and a token share one field, which has room for few of their combinations.
+static const char *pairings(const Chip *chip, Pipe pipe) {
+    bool more = chip_has(chip, HAS_MORE_PAIRINGS);
+    if (pipe == PIPE_SYSTOLIC || pipe == PIPE_SHARED_MATH)
+        return more ? "{@n,$m} {@n,$m.dst} {@n,$m.src}" : "{@n,$m}";
+    if (pipe > PIPE_SYSTOLIC && pipe != PIPE_NONE)
+        return more ? "{A@n,$m} {I@n,$m} {F@n,$m}" : "{A@n,$m}";
+    return more ? "{@n,$m.dst} {@n,$m.src} {A@n,$m.dst}" : "{@n,$m.dst}";
+}
+
 static void check_pairing(Reader *reader, Word pipe, const Instruction *instruction,
-                          bool awaits_result) {
-    bool is_send = instruction->opcode == OP_SEND;
-    bool sets = is_send || instruction->pipe == PIPE_MATH || instruction->pipe == PIPE_SYSTOLIC;
-    if (!word_is(pipe, is_send ? "A" : "") || (sets ? instruction->token < 0 : !awaits_result))
-        reader_error(reader, pipe.text, "'%s' can pair a distance with a token only as {%s@n,$m%s}",
-                     opcode_info(instruction)->name, is_send ? "A" : "", sets ? "" : ".dst");
+                          const char *suffix) {
+    const char *allowed = pairings(reader->program->chip, instruction->pipe);
+    char form[16];
+    snprintf(form, sizeof form, "{%.*s@n,$m%s}", pipe.length != 0, pipe.text, suffix);
+    if (!strstr(allowed, form))
+        reader_error(reader, pipe.text, "'%s' can pair a distance with a token only as %s",
+                     opcode_info(instruction)->name, allowed);
 }
 
 // After `{`.
 static void read_options(Reader *reader, Instruction *instruction) {
-    static const char *const without_effect[] = {"Compacted", "Uncompacted", "NoCompact", "Switch",
-                                                 "NoPreempt", "Serialize",   "ExBSO"};
-    bool has_token = false, awaits_result = false;
+    static const char *const without_effect[] = {"Compacted", "Uncompacted", "NoCompact",
+                                                 "Switch",    "NoPreempt",   "Serialize"};
+    const char *token_suffix = NULL;
     Word pipe = {"", 0};
     if (kg_xe_sim_accept(reader, "}"))
         return;
     do {
         Word word = kg_xe_sim_word(reader);
         if (!word.length && kg_xe_sim_accept(reader, "$")) {
-            if (has_token)
+            if (token_suffix)
                 reader_error(reader, word.text, "an instruction has room for only one token");
-            has_token = true;
-            awaits_result = read_token_option(reader, instruction);
+            token_suffix = read_token_option(reader, instruction);
         } else if (kg_xe_sim_accept(reader, "@")) {
             pipe = word;
             read_distance(reader, pipe, instruction);
-        } else if (word_is(word, "AccWrEn") && opcode_info(instruction)->form == FORM_ALU) {
+        } else if (word_is(word, "AccWrEn") && opcode_info(instruction)->form == FORM_ALU &&
+                   !chip_has(reader->program->chip, HAS_MACL)) {
             instruction->writes_accumulator = true;
+        } else if (word_is(word, "ExBSO") && instruction->opcode == OP_SEND) {
+            instruction->whole_surface_offset = true;
         } else if (word_is(word, "EOT") && instruction->opcode == OP_SEND) {
             instruction->ends_thread = true;
         } else if (word_is(word, "Atomic")) {
@@ -239,8 +265,8 @@ static void read_options(Reader *reader, Instruction *instruction) {
         }
     } while (kg_xe_sim_accept(reader, ","));
     kg_xe_sim_expect(reader, "}");
-    if (has_token && instruction->distance)
-        check_pairing(reader, pipe, instruction, awaits_result);
+    if (token_suffix && instruction->distance)
+        check_pairing(reader, pipe, instruction, token_suffix);
 }
 
 static void read_targets(Reader *reader, Labels *labels, const Instruction *branch) {
@@ -254,23 +280,33 @@ static void read_targets(Reader *reader, Labels *labels, const Instruction *bran
     }
 }
 
-static Pipe arithmetic_pipe(const Instruction *instruction) {
+static Pipe arithmetic_pipe(const Chip *chip, const Instruction *instruction) {
     if (opcode_info(instruction)->form == FORM_DPAS)
         return PIPE_SYSTOLIC;
     if (has_trait(instruction, IS_MATH))
-        return PIPE_MATH;
-    return is_float(instruction->destination.type) ? PIPE_FLOAT : PIPE_INTEGER;
+        return chip_has(chip, HAS_MATH_PIPE) ? PIPE_MATH : PIPE_SHARED_MATH;
+    return pipe_of_type(instruction->destination.type);
+}
+
+static Feature opcode_feature(Opcode opcode) {
+    return opcode == OP_DPASW ? HAS_FUSED_PAIRS : opcode == OP_MACL ? HAS_MACL : 0;
 }
 
 static void read_instruction(Reader *reader, Labels *labels, Word name, Instruction *instruction) {
+    const Chip *chip = reader->program->chip;
     read_mnemonic(reader, name, instruction);
+    if (!chip_has(chip, opcode_feature(instruction->opcode)))
+        reader_error(reader, name.text, "%s has no '%.*s'", chip->name, name.length, name.text);
     read_execution_size(reader, instruction);
     Form form = opcode_info(instruction)->form;
     if (form == FORM_ALU)
         read_condition(reader, instruction);
     if (form == FORM_ALU || form == FORM_DPAS) {
         kg_xe_sim_read_operands(reader, instruction);
-        instruction->pipe = arithmetic_pipe(instruction);
+        instruction->pipe = arithmetic_pipe(chip, instruction);
+        instruction->writes_accumulator =
+            chip_has(chip, HAS_MACL) &&
+            (has_trait(instruction, CARRIES) || instruction->opcode == OP_MACH);
     } else if (form == FORM_SEND) {
         kg_xe_sim_read_message_operands(reader, name, instruction);
     } else if (form == FORM_BRANCH) {
@@ -301,6 +337,7 @@ static void define_label(Reader *reader, Labels *labels, Word name) {
         !kg_xe_sim_numbered((Word){name.text, (int)(underscore - name.text)}, "kernel", &kernel))
         return;
     labels->has_kernels = true;
+    labels->elsewhere = kernel != labels->kernel_index;
     if (kernel == labels->kernel_index && !labels->has_entry) {
         labels->has_entry = true;
         reader->program->entry = place;
@@ -324,6 +361,27 @@ static void read_statement(Reader *reader, Labels *labels) {
     read_instruction(reader, labels, name, &instruction);
     if (!reader->failed)
         KG_PUSH(reader->arena, &reader->program->instructions, instruction);
+}
+
+// The assembler has no directives, so a kernel declares its needs in comments, as Intel's compiler
+// does in its listings.
+static void read_declaration(Reader *reader) {
+    static const char scratch[] = "//.spill size", registers[] = "//.thread_config numGRF=";
+    const char *start = reader->at + strspn(reader->at, " \t");
+    if (strncmp(start, scratch, strlen(scratch)) == 0) {
+        reader->at = start + strlen(scratch);
+        reader->program->scratch_size = (uint32_t)kg_xe_sim_number(reader, MAX_SCRATCH);
+    } else if (strncmp(start, registers, strlen(registers)) == 0) {
+        reader->at = start + strlen(registers);
+        uint64_t count = kg_xe_sim_number(reader, UINT32_MAX);
+        if (count == USUAL_REGISTERS || count == MAX_REGISTERS)
+            reader->program->register_count = (uint32_t)count;
+        else
+            reader_error(reader, start, "a thread has 128 or 256 registers");
+    } else {
+        return;
+    }
+    reader->at += strcspn(reader->at, "\n");
 }
 
 static void resolve_labels(Reader *reader, const Labels *labels) {
@@ -353,10 +411,16 @@ KgStatus kg_xe_sim_read(KgContext *context, KgArena *arena, const KgSource *sour
                      .at = source->text,
                      .end = source->text + source->size};
     Labels labels = {.kernel_index = kernel_index};
-    kg_xe_sim_accept(&reader, "\xef\xbb\xbf");
+    if (strncmp(reader.at, "\xef\xbb\xbf", 3) == 0)
+        reader.at += 3;
+    read_declaration(&reader);
     for (uint32_t errors = 0; errors < KG_MAX_ERRORS && kg_xe_sim_peek(&reader) < reader.end;) {
-        if (!kg_xe_sim_accept(&reader, "\n") && !kg_xe_sim_accept(&reader, ";"))
+        if (kg_xe_sim_accept(&reader, "\n")) {
+            if (!labels.elsewhere)
+                read_declaration(&reader);
+        } else if (!kg_xe_sim_accept(&reader, ";")) {
             read_statement(&reader, &labels);
+        }
         errors += reader.failed;
         while (reader.failed && reader.at < reader.end && *reader.at != '\n')
             reader.at++;

@@ -35,7 +35,7 @@ bool kg_xe_sim_locate(const Machine *machine, const Operand *operand, Lanes *lan
     return true;
 }
 
-static uint32_t immediate_lane(const Operand *operand, uint32_t lane) {
+static uint64_t immediate_lane(const Operand *operand, uint32_t lane) {
     if (operand->type == TYPE_VF) { // a sign, 3 bits of exponent with a bias of 3, and 4 more
         uint32_t byte = operand->value >> lane % 4 * 8, magnitude = byte & 0x7f;
         return (byte & 0x80) << 24 | (magnitude ? (magnitude << 19) + (124U << 23) : 0);
@@ -43,7 +43,7 @@ static uint32_t immediate_lane(const Operand *operand, uint32_t lane) {
     uint32_t nibble = operand->value >> lane % 8 * 4 & 15;
     if (operand->type == TYPE_V)
         return (uint16_t)kg_sign_extend(nibble, 4);
-    return operand->type == TYPE_UV ? nibble : operand->value;
+    return operand->type == TYPE_UV ? nibble : (uint64_t)operand->high << 32 | operand->value;
 }
 
 // ce0 takes no account of the dispatch mask, so it says nothing of lanes that were not dispatched.
@@ -53,7 +53,8 @@ static void refresh_channel_enable(Thread *thread) {
 }
 
 bool kg_xe_sim_fetch(const Machine *machine, const Operand *operand, Lanes *lanes) {
-    uint32_t count = machine->instruction->lanes, size = type_size(operand->type), any = 0;
+    uint32_t count = machine->instruction->lanes, size = type_size(operand->type);
+    uint64_t any = 0;
     lanes->any_undefined = 0;
     if (operand->file == FILE_IMMEDIATE) {
         for (uint32_t lane = 0; lane < count; lane++) {
@@ -68,10 +69,20 @@ bool kg_xe_sim_fetch(const Machine *machine, const Operand *operand, Lanes *lane
         return false;
     const uint8_t *bytes = machine->thread->bytes, *undefined = machine->thread->undefined;
     for (uint32_t lane = 0; lane < count; lane++) {
-        lanes->bits[lane] = load_bits(bytes + lanes->offsets[lane], size);
-        any |= lanes->undefined[lane] = load_bits(undefined + lanes->offsets[lane], size);
+        lanes->bits[lane] = load_wide_bits(bytes + lanes->offsets[lane], size);
+        any |= lanes->undefined[lane] = load_wide_bits(undefined + lanes->offsets[lane], size);
     }
     lanes->any_undefined = any;
+    return true;
+}
+
+bool kg_xe_sim_read_defined(const Machine *machine, uint32_t offset, uint32_t size, void *value,
+                            const char *what) {
+    const Thread *thread = machine->thread;
+    for (uint32_t done = 0; done < size; done += 4)
+        if (load_bits(thread->undefined + offset + done, (uint32_t)kg_min(size, 4)))
+            return kg_xe_sim_fault_undefined(machine, what, origin_at(machine, offset + done));
+    memcpy(value, thread->bytes + offset, size);
     return true;
 }
 

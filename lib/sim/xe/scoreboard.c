@@ -6,6 +6,9 @@
 
 enum { NO_OVERLAP = UINT16_MAX };
 
+// A result is ready this many instructions later in its pipe.
+static const uint8_t pipe_depths[IN_ORDER_PIPES] = {11, 11, 15, MAX_PIPE_DEPTH};
+
 void kg_xe_sim_drain_pipes(Scoreboard *scoreboard) {
     for (int pipe = 0; pipe < IN_ORDER_PIPES; pipe++)
         scoreboard->pipes[pipe].finished = scoreboard->pipes[pipe].issued;
@@ -41,23 +44,26 @@ static void await_tokens(Scoreboard *scoreboard, uint32_t reads, uint32_t writes
     }
 }
 
-static uint64_t mask_from(const Span *span, uint32_t start) {
-    return span->size > 64 ? UINT64_MAX : span->mask >> (start - span->start);
+static uint64_t mask_from(const Span *span, uint32_t start, uint32_t shift) {
+    return span->size >> shift > 64 ? UINT64_MAX : span->mask >> ((start - span->start) >> shift);
 }
 
 // The first byte of both, at or past `lowest`.
-static uint32_t overlap(const Footprint *first, const Footprint *second, uint32_t lowest) {
+static uint32_t overlap(const Machine *machine, const Footprint *first, const Footprint *second,
+                        uint32_t lowest) {
     if (!(first->filter & second->filter))
         return NO_OVERLAP;
+    uint32_t shift = machine->program->chip->grain_log2;
     for (const Span *a = first->spans; a < first->spans + first->count; a++) {
         for (const Span *b = second->spans; b < second->spans + second->count; b++) {
             uint32_t start = (uint32_t)kg_max(a->start, b->start);
             uint32_t end = (uint32_t)kg_min(a->start + a->size, b->start + b->size);
             if (start >= end || start < lowest)
                 continue;
-            uint64_t common = mask_from(a, start) & mask_from(b, start) & kg_low_mask(end - start);
+            uint64_t common = mask_from(a, start, shift) & mask_from(b, start, shift) &
+                              kg_low_mask((end - start) >> shift);
             if (common)
-                return start + kg_trailing_zeros(common);
+                return start + (kg_trailing_zeros(common) << shift);
         }
     }
     return NO_OVERLAP;
@@ -70,8 +76,7 @@ static bool report_hazard(const Machine *machine, const InFlight *earlier, uint6
     kg_xe_sim_put_register_name(machine->program->chip, offset, &text);
     const char *name = kg_text_string(&text), *remedy = NULL;
     if (distance)
-        remedy = kg_format(machine->arena, "it needs {%c@%u}",
-                           earlier->instruction->pipe == PIPE_FLOAT ? 'F' : 'I',
+        remedy = kg_format(machine->arena, "it needs {%c@%u}", "IFLM"[earlier->instruction->pipe],
                            (unsigned)kg_min(distance, 7));
     else if (earlier->token < 0)
         remedy = "both are in one {Atomic} chain";
@@ -85,6 +90,11 @@ static bool report_hazard(const Machine *machine, const InFlight *earlier, uint6
     return false;
 }
 
+// Less than a grain is written by reading it, and writing it back.
+static bool writes_partly(const Machine *machine, const Instruction *instruction) {
+    return !(type_size(instruction->destination.type) >> machine->program->chip->grain_log2);
+}
+
 static bool check_against(const Machine *machine, const Usage *usage, const InFlight *earlier,
                           uint64_t distance) {
     const Usage *before = &earlier->usage;
@@ -93,17 +103,19 @@ static bool check_against(const Machine *machine, const Usage *usage, const InFl
         return true;
     Pipe pipe = earlier->instruction->pipe;
     bool same_pipe = pipe == machine->instruction->pipe;
-    uint32_t offset = overlap(&usage->reads, &before->writes, FILE_CONTROL);
+    uint32_t offset = overlap(machine, &usage->reads, &before->writes, FILE_CONTROL);
     if (offset != NO_OVERLAP)
         return report_hazard(machine, earlier, distance, offset, false, true);
     // Every pipe reads in order, but only those with distances also write in order.
-    offset = same_pipe && distance ? NO_OVERLAP : overlap(&usage->writes, &before->writes, 0);
+    bool in_order = same_pipe && distance && !writes_partly(machine, earlier->instruction) &&
+                    !writes_partly(machine, machine->instruction);
+    offset = in_order ? NO_OVERLAP : overlap(machine, &usage->writes, &before->writes, 0);
     if (offset != NO_OVERLAP)
         return report_hazard(machine, earlier, distance, offset, true, true);
     // An instruction under a token takes what it needs of the special registers when it starts.
-    offset = same_pipe && pipe != PIPE_MATH
+    offset = same_pipe && pipe != PIPE_SHARED_MATH
                  ? NO_OVERLAP
-                 : overlap(&usage->writes, &before->reads, distance ? 0 : FILE_GENERAL);
+                 : overlap(machine, &usage->writes, &before->reads, distance ? 0 : FILE_GENERAL);
     return offset == NO_OVERLAP || report_hazard(machine, earlier, distance, offset, true, false);
 }
 
@@ -159,7 +171,7 @@ static void put_in_flight(const Machine *machine, const Usage *usage, const Mess
         InFlight *entry = &pipe->recent[++pipe->issued % MAX_PIPE_DEPTH];
         entry->instruction = instruction;
         entry->usage = *usage;
-        await_distance(scoreboard, 1U << instruction->pipe, machine->program->chip->pipe_depth);
+        await_distance(scoreboard, 1U << instruction->pipe, pipe_depths[instruction->pipe]);
         return;
     }
     KG_PUSH(machine->arena, &scoreboard->unordered, (InFlight){instruction, *usage, .token = -1});
@@ -171,7 +183,7 @@ static void put_in_flight(const Machine *machine, const Usage *usage, const Mess
         if (entry->token < 0) // a token also covers the {Atomic} chain that it ends
             entry->token = instruction->token;
         else if (entry->instruction->pipe == instruction->pipe &&
-                 overlap(&usage->writes, &entry->usage.reads, 0) != NO_OVERLAP)
+                 overlap(machine, &usage->writes, &entry->usage.reads, 0) != NO_OVERLAP)
             entry->overwriters |= 1U << instruction->token;
     }
 }
@@ -182,7 +194,7 @@ bool kg_xe_sim_issue(const Machine *machine, const Usage *usage, const Message *
     if (instruction->distance)
         await_distance(scoreboard, instruction->distance_pipes, instruction->distance);
     scoreboard->emptied_pipes |=
-        instruction->distance == 1 && instruction->distance_pipes == kg_low_mask(IN_ORDER_PIPES);
+        instruction->distance == 1 && instruction->distance_pipes == ALL_PIPES;
     // Setting a busy token waits until it is free.
     uint32_t writes =
         instruction->await_writes | (instruction->token < 0 ? 0 : 1U << instruction->token);

@@ -1,6 +1,6 @@
-// Messages: loads, stores and atomics on buffers and SLM, and the gateway's barrier and end.
+// Messages: loads, stores and atomics on buffers, SLM and scratch, and the gateway's barrier and
+// end.
 #include <inttypes.h>
-#include <math.h>
 
 #include "sim/xe/machine.h"
 
@@ -18,16 +18,6 @@ typedef struct Access {
     uint64_t address;
     uint8_t bytes[LARGEST_ACCESS], undefined[LARGEST_ACCESS];
 } Access;
-
-static bool read_defined(const Machine *machine, uint32_t offset, uint32_t size, void *value,
-                         const char *what) {
-    const Thread *thread = machine->thread;
-    for (uint32_t done = 0; done < size; done += 4)
-        if (load_bits(thread->undefined + offset + done, (uint32_t)kg_min(size, 4)))
-            return kg_xe_sim_fault_undefined(machine, what, origin_at(machine, offset + done));
-    memcpy(value, thread->bytes + offset, size);
-    return true;
-}
 
 // Memory
 
@@ -53,6 +43,9 @@ static bool report_outside(const Access *access, bool writes) {
     if (access->machine->instruction->pipe == PIPE_SLM)
         memory = kg_format(access->machine->arena, "the kernel's %u bytes of SLM",
                            access->machine->slm.size);
+    else if (message->scratch)
+        memory = kg_format(access->machine->arena, "the thread's %u bytes of scratch",
+                           access->machine->program->scratch_size);
     else if (message->surface >= 0 && message->surface != STATELESS_SURFACE)
         memory = kg_format(access->machine->arena, "surface %d", message->surface);
     else if (message->address_size == 4 && !writes)
@@ -102,8 +95,23 @@ static bool move_shared(Access *access, bool writes) {
     return true;
 }
 
+// Scratch keeps never-written bits, because a spill saves a register whatever it holds.
+static bool move_scratch(Access *access, bool writes) {
+    const Thread *thread = access->machine->thread;
+    if (access->address + access->size > access->machine->program->scratch_size)
+        return report_outside(access, writes);
+    uint8_t *bytes = thread->scratch + access->address;
+    uint8_t *undefined = thread->undefined_scratch + access->address;
+    memcpy(writes ? bytes : access->bytes, writes ? access->bytes : bytes, access->size);
+    memcpy(writes ? undefined : access->undefined, writes ? access->undefined : undefined,
+           access->size);
+    return true;
+}
+
 static bool move(Access *access, bool writes) {
-    memset(access->undefined, 0, kg_max(access->size, 4));
+    if (access->message->scratch)
+        return move_scratch(access, writes);
+    memset(access->undefined, 0, access->size);
     if (access->machine->instruction->pipe == PIPE_SLM)
         return move_shared(access, writes);
     uint8_t *memory = find_global(access, writes);
@@ -125,11 +133,16 @@ static uint32_t element_offset(const Access *access, const Operand *operand, uin
            index * (length / count) * access->machine->program->chip->register_size;
 }
 
-static bool read_data(const Access *access, uint32_t count, uint32_t index, void *value) {
-    const Operand *data = &access->machine->instruction->sources[1];
-    return read_defined(access->machine,
-                        element_offset(access, data, access->message->data_length, count, index),
-                        access->message->memory_size, value, "a store");
+static bool read_data(Access *access, uint32_t count, uint32_t index, void *value) {
+    const Machine *machine = access->machine;
+    uint32_t size = access->message->memory_size;
+    uint32_t offset = element_offset(access, &machine->instruction->sources[1],
+                                     access->message->data_length, count, index);
+    if (!access->message->scratch)
+        return kg_xe_sim_read_defined(machine, offset, size, value, "a store");
+    memcpy(value, machine->thread->bytes + offset, size);
+    memcpy(access->undefined + index * size, machine->thread->undefined + offset, size);
+    return true;
 }
 
 static void write_results(Access *access) {
@@ -137,8 +150,8 @@ static void write_results(Access *access) {
     const Instruction *send = access->machine->instruction;
     if (!message->result_length)
         return;
-    if (access->size < 4)
-        memset(access->bytes + access->size, 0, 4 - access->size);
+    for (uint32_t i = access->size; i < 4; i++)
+        access->bytes[i] = access->undefined[i] = 0;
     for (uint32_t i = 0; i < message->vector; i++) {
         uint32_t offset =
             element_offset(access, &send->destination, message->result_length, message->vector, i);
@@ -149,67 +162,15 @@ static void write_results(Access *access) {
                            load_bits(access->undefined + from, 4), send->location);
         }
     }
-    // Nothing promises that a short block leaves the rest of its register alone.
-    uint32_t end = message->result_length * access->machine->program->chip->register_size;
+    // Nothing promises that a short block leaves the rest of its 32 bytes alone. Intel's compiler
+    // does count on the other half of a wider register.
+    uint32_t end = (uint32_t)kg_round_up(access->size, 32);
     for (uint32_t done = access->size; message->transposed && done < end; done += 4)
         write_register(access->machine->thread, send->destination.value + done, 4, 0, UINT32_MAX,
                        0);
 }
 
 // Accesses
-
-static uint64_t float_atomic(uint32_t operation, float old, float operand, uint64_t replacement) {
-    switch (operation) {
-    case LSC_FLOAT_ADD:
-        return kg_f32_bits(old + operand);
-    case LSC_FLOAT_SUBTRACT:
-        return kg_f32_bits(old - operand);
-    case LSC_FLOAT_MIN:
-        return kg_f32_bits(fminf(old, operand));
-    case LSC_FLOAT_MAX:
-        return kg_f32_bits(fmaxf(old, operand));
-    default:
-        return old == operand ? replacement : kg_f32_bits(old);
-    }
-}
-
-static uint64_t atomic_result(const Message *message, uint64_t old, const uint64_t operands[2]) {
-    uint64_t operand = operands[0];
-    uint32_t width = 8U * message->memory_size;
-    switch (message->operation) {
-    case LSC_INCREMENT:
-        return old + 1;
-    case LSC_DECREMENT:
-        return old - 1;
-    case LSC_ATOMIC_LOAD:
-        return old;
-    case LSC_EXCHANGE:
-        return operand;
-    case LSC_ADD:
-        return old + operand;
-    case LSC_SUBTRACT:
-        return old - operand;
-    case LSC_SIGNED_MIN:
-        return kg_sign_extend(old, width) < kg_sign_extend(operand, width) ? old : operand;
-    case LSC_SIGNED_MAX:
-        return kg_sign_extend(old, width) > kg_sign_extend(operand, width) ? old : operand;
-    case LSC_UNSIGNED_MIN:
-        return kg_min(old, operand);
-    case LSC_UNSIGNED_MAX:
-        return kg_max(old, operand);
-    case LSC_COMPARE_EXCHANGE:
-        return old == operand ? operands[1] : old;
-    case LSC_AND:
-        return old & operand;
-    case LSC_OR:
-        return old | operand;
-    case LSC_XOR:
-        return old ^ operand;
-    default:
-        return float_atomic(message->operation, kg_f32_value((uint32_t)old),
-                            kg_f32_value((uint32_t)operand), operands[1]);
-    }
-}
 
 static bool run_atomic(Access *access) {
     const Message *message = access->message;
@@ -223,7 +184,8 @@ static bool run_atomic(Access *access) {
         return kg_xe_sim_fault_undefined(access->machine, "an atomic", 0);
     memcpy(&old, access->bytes, access->size);
     write_results(access);
-    memcpy(access->bytes, &(uint64_t){atomic_result(message, old, operands)}, access->size);
+    memcpy(access->bytes, &(uint64_t){kg_xe_sim_atomic_result(message, old, operands)},
+           access->size);
     return move(access, true);
 }
 
@@ -274,7 +236,8 @@ static bool run_accesses(Machine *machine, const Message *message, uint32_t lane
     FOR_EACH_LANE (lane, lanes) {
         uint32_t offset =
             send->sources[0].value + message->address_skip + lane * message->address_size;
-        if (!read_defined(machine, offset, message->address_size, &addresses[lane], "an address"))
+        if (!kg_xe_sim_read_defined(machine, offset, message->address_size, &addresses[lane],
+                                    "an address"))
             return false;
         addresses[lane] &= shared ? machine->payload->slm_address_mask : UINT64_MAX;
     }
@@ -300,8 +263,8 @@ static bool run_accesses(Machine *machine, const Message *message, uint32_t lane
 static bool signal_barrier(Machine *machine) {
     Thread *thread = machine->thread;
     uint32_t count = machine->payload->thread_count, header = 0;
-    if (!read_defined(machine, machine->instruction->sources[0].value + 8, 4, &header,
-                      "a barrier's header"))
+    if (!kg_xe_sim_read_defined(machine, machine->instruction->sources[0].value + 8, 4, &header,
+                                "a barrier's header"))
         return false;
     if (header != (count << 24 | count << 16))
         return kg_xe_sim_fault(machine,
@@ -356,5 +319,7 @@ bool kg_xe_sim_run_send(Machine *machine, const Message *message) {
         return signal_barrier(machine);
     if (message->action == ACTION_END)
         return end_thread(machine);
+    if (message->is_2d)
+        return kg_xe_sim_run_block_2d(machine, message);
     return run_accesses(machine, message, message->transposed ? 1 : lanes);
 }

@@ -1,9 +1,12 @@
 // Runs a launch, one workgroup after another. The two threads of a fused pair run in step, as they
 // do in hardware: the one at the earlier instruction goes first, and at the same instruction they
-// go together. A pair runs until it ends or waits at the barrier.
+// go together. A pair runs until it ends, waits at the barrier or has had its turn, so that a
+// thread may spin until another one stores.
 #include <inttypes.h>
 
 #include "sim/xe/machine.h"
+
+enum { STEPS_A_TURN = 4096 };
 
 static void define(Thread *thread, uint32_t offset, uint32_t bits, uint32_t undefined) {
     write_register(thread, offset, 4, bits, undefined, 0);
@@ -15,6 +18,7 @@ static void start_thread(const Machine *machine, Thread *thread) {
     uint32_t size = registers_end(machine->program);
     memset(thread->undefined, UINT8_MAX, size);
     memset(thread->origins, 0, size / 4 * sizeof *thread->origins);
+    memset(thread->undefined_scratch, UINT8_MAX, machine->program->scratch_size);
     thread->next = machine->program->entry;
     thread->ended = false;
     thread->active = lane_mask(
@@ -26,6 +30,7 @@ static void start_thread(const Machine *machine, Thread *thread) {
     define(thread, FILE_GENERAL, INDIRECT_DATA_ADDRESS, 0x3f);
     define(thread, FILE_GENERAL + 4, machine->group[0], 0);
     define(thread, FILE_GENERAL + 8, payload->thread_count << 24 | thread->index, 0x00ffff00);
+    define(thread, FILE_GENERAL + 20, SCRATCH_STATE, 0x3ff);
     define(thread, FILE_GENERAL + 24, machine->group[1], 0);
     define(thread, FILE_GENERAL + 28, machine->group[2], 0);
     uint32_t r1 = FILE_GENERAL + machine->program->chip->register_size;
@@ -150,7 +155,10 @@ static bool step_together(Machine *machine, Thread *even, Thread *odd) {
 
 // `odd` is NULL for a thread without a partner.
 static bool run_pair(Machine *machine, Thread *even, Thread *odd) {
+    uint64_t end = machine->steps + STEPS_A_TURN;
     for (bool fine = true; fine;) {
+        if (machine->steps >= end)
+            return true;
         bool even_runs = can_run(machine, even), odd_runs = can_run(machine, odd);
         if (even_runs && odd_runs && even->next == odd->next)
             fine = step_together(machine, even, odd);
@@ -179,7 +187,8 @@ static bool check_all_ended(Machine *machine) {
 }
 
 static bool run_workgroup(Machine *machine) {
-    uint32_t count = machine->payload->thread_count, stride = machine->program->chip->fused ? 2 : 1;
+    uint32_t count = machine->payload->thread_count,
+             stride = chip_has(machine->program->chip, HAS_FUSED_PAIRS) ? 2 : 1;
     kg_shared_start_workgroup(&machine->slm);
     for (uint32_t i = 0; i < count; i++)
         start_thread(machine, &machine->threads[i]);
@@ -210,7 +219,7 @@ static bool run_grid(Machine *machine) {
 }
 
 static void create_threads(Machine *machine) {
-    uint32_t size = registers_end(machine->program);
+    uint32_t size = registers_end(machine->program), scratch = machine->program->scratch_size;
     machine->threads = KG_NEW_ARRAY(machine->arena, Thread, machine->payload->thread_count);
     for (uint32_t i = 0; i < machine->payload->thread_count; i++) {
         Thread *thread = &machine->threads[i];
@@ -218,6 +227,8 @@ static void create_threads(Machine *machine) {
         thread->bytes = KG_NEW_ARRAY(machine->arena, uint8_t, size);
         thread->undefined = KG_NEW_ARRAY(machine->arena, uint8_t, size);
         thread->origins = KG_NEW_ARRAY(machine->arena, KgLocation, size / 4);
+        thread->scratch = KG_NEW_ARRAY(machine->arena, uint8_t, 2 * scratch + 1);
+        thread->undefined_scratch = thread->scratch + scratch;
     }
 }
 
@@ -231,12 +242,19 @@ static KgStatus simulate(KgContext *context, KgArena *arena, const KgSimulation 
     if (!kg_xe_sim_prepare_payload(context, arena, program.chip, simulation, &payload))
         return KG_FAILED;
     program.register_count = payload.register_count;
+    program.scratch_size = payload.scratch_size;
     KgStatus status = kg_xe_sim_read(context, arena, simulation->assembly,
                                      simulation->dispatch->kernel_index, &program);
     if (status == KG_OK)
         status = kg_xe_sim_check(context, arena, &program);
     if (status != KG_OK)
         return status;
+    uint32_t thread_limit = program.chip->thread_limit * USUAL_REGISTERS / program.register_count;
+    if (payload.thread_count > thread_limit) {
+        kg_error(context, 0, "a workgroup of %s has at most %u threads of %u registers, not %u",
+                 program.chip->name, thread_limit, program.register_count, payload.thread_count);
+        return KG_FAILED;
+    }
     KG_FOR_EACH (Instruction, instruction, &program.instructions) {
         kg_xe_sim_prepare_usage(&program, instruction);
     }

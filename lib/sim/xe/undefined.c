@@ -3,19 +3,19 @@
 #include "sim/xe/compute.h"
 
 // As the instruction widens the source, so its undefined sign bit spreads.
-static uint32_t widened(const LaneInput *input, const uint32_t undefined[4], uint32_t index) {
+static uint64_t widened(const LaneInput *input, const uint64_t undefined[4], uint32_t index) {
     const Operand *source = &input->instruction->sources[index];
     if (!undefined[index])
         return 0;
     if (source->absolute || (source->negated && !has_trait(input->instruction, IS_LOGIC)))
-        return UINT32_MAX;
-    return (uint32_t)integer_value(source->type, undefined[index]);
+        return UINT64_MAX;
+    return (uint64_t)integer_value(source->type, undefined[index]);
 }
 
 // A bit of a logic instruction is undefined if any choice of the undefined inputs changes it.
-static uint32_t through_logic(const LaneInput *input, uint32_t result,
-                              const uint32_t undefined[4]) {
-    uint32_t changed = 0;
+static uint64_t through_logic(const LaneInput *input, uint64_t result,
+                              const uint64_t undefined[4]) {
+    uint64_t changed = 0;
     for (uint32_t choice = 1; choice < 8; choice++) {
         LaneInput other = *input;
         for (uint32_t i = 0; i < 3; i++)
@@ -26,7 +26,7 @@ static uint32_t through_logic(const LaneInput *input, uint32_t result,
 }
 
 // Where an instruction that only moves the bits of one source puts its undefined ones.
-static uint32_t moved_bits(const LaneInput *input, uint32_t result, const uint32_t undefined[4],
+static uint64_t moved_bits(const LaneInput *input, uint64_t result, const uint64_t undefined[4],
                            uint32_t index) {
     LaneInput other = *input;
     other.bits[index] ^= undefined[index];
@@ -46,36 +46,37 @@ static bool cancels_out(const Instruction *instruction) {
     return true;
 }
 
-static uint32_t through_copy(const LaneInput *input, const uint32_t undefined[4], uint32_t index) {
+static uint64_t through_copy(const LaneInput *input, const uint64_t undefined[4], uint32_t index) {
     const Instruction *instruction = input->instruction;
     const Operand *source = &instruction->sources[index];
     if (!undefined[index] || copies_bits(instruction, source))
         return undefined[index];
     bool converts = is_float(source->type) || is_float(instruction->destination.type);
-    return converts || instruction->saturate ? UINT32_MAX : widened(input, undefined, index);
+    return converts || instruction->saturate ? UINT64_MAX : widened(input, undefined, index);
 }
 
-static uint32_t through_integers(const LaneInput *input, uint32_t result,
-                                 const uint32_t undefined[4]) {
+static uint64_t through_integers(const LaneInput *input, uint64_t result,
+                                 const uint64_t undefined[4]) {
     const Instruction *instruction = input->instruction;
-    uint32_t first = widened(input, undefined, 0);
-    uint32_t any = first | widened(input, undefined, 1) | widened(input, undefined, 2);
+    uint64_t first = widened(input, undefined, 0);
+    uint64_t any = first | widened(input, undefined, 1) | widened(input, undefined, 2);
     if (has_trait(instruction, IS_LOGIC))
         return through_logic(input, result, undefined);
     if (has_trait(instruction, LOW_BITS_FIRST))
         return any | (0 - any);
-    if (has_trait(instruction, IS_SHIFT) && !(undefined[1] & 31) && first != UINT32_MAX)
+    if (has_trait(instruction, IS_SHIFT) && !(undefined[1] & shift_mask(instruction)) &&
+        first != UINT64_MAX)
         return moved_bits(input, result, undefined, 0);
     if (instruction->opcode == OP_BFE && !((undefined[0] | undefined[1]) & 31))
         return moved_bits(input, result, undefined, 2);
     if (instruction->opcode == OP_FBL &&
         kg_trailing_zeros(input->bits[0]) < kg_trailing_zeros(first))
         return 0;
-    return UINT32_MAX;
+    return UINT64_MAX;
 }
 
-uint32_t kg_xe_sim_undefined_bits(const LaneInput *input, const LaneOutput *output,
-                                  const uint32_t undefined[4]) {
+uint64_t kg_xe_sim_undefined_bits(const LaneInput *input, const LaneOutput *output,
+                                  const uint64_t undefined[4]) {
     const Instruction *instruction = input->instruction;
     Opcode opcode = instruction->opcode;
     if (cancels_out(instruction))
@@ -86,6 +87,6 @@ uint32_t kg_xe_sim_undefined_bits(const LaneInput *input, const LaneOutput *outp
         return through_copy(input, undefined, (uint32_t)output->chosen);
     if (instruction->saturate || is_float(instruction->sources[0].type) ||
         is_float(instruction->destination.type))
-        return UINT32_MAX;
+        return UINT64_MAX;
     return through_integers(input, output->bits, undefined);
 }

@@ -2,30 +2,34 @@
 // Hardware itself orders the flags, and reads of a0 and the accumulators after their writes.
 #include "sim/xe/machine.h"
 
-static void add_span(Footprint *footprint, uint32_t start, uint32_t size, uint64_t mask) {
+static void add_span(const Chip *chip, Footprint *footprint, uint32_t start, uint32_t size,
+                     uint64_t mask) {
     if (!size)
         return;
     footprint->spans[footprint->count++] = (Span){(uint16_t)start, (uint16_t)size, mask};
-    for (uint32_t block = start / 32; block <= (start + size - 1) / 32; block++)
+    uint32_t shift = kg_trailing_zeros(chip->register_size);
+    for (uint32_t block = start >> shift; block <= (start + size - 1) >> shift; block++)
         footprint->filter |= (uint64_t)1 << block % 64;
 }
 
-static void add_lanes(Footprint *footprint, const uint32_t *offsets, uint32_t lanes,
-                      uint32_t size) {
+static void add_lanes(const Chip *chip, Footprint *footprint, const uint32_t *offsets,
+                      uint32_t lanes, uint32_t size) {
+    uint32_t shift = chip->grain_log2, grains = (uint32_t)kg_max(size >> shift, 1);
     uint32_t start = UINT32_MAX, end = 0;
     FOR_EACH_LANE (lane, lanes) {
-        start = (uint32_t)kg_min(start, offsets[lane]);
-        end = (uint32_t)kg_max(end, offsets[lane] + size);
+        start = (uint32_t)kg_min(start, offsets[lane] >> shift);
+        end = (uint32_t)kg_max(end, (offsets[lane] >> shift) + grains);
     }
     uint64_t mask = 0;
     FOR_EACH_LANE (lane, lanes) {
-        mask |= end - start > 64 ? UINT64_MAX : kg_low_mask(size) << (offsets[lane] - start);
+        mask |= end - start > 64 ? UINT64_MAX
+                                 : kg_low_mask(grains) << ((offsets[lane] >> shift) - start);
     }
-    add_span(footprint, start, lanes ? end - start : 0, mask);
+    add_span(chip, footprint, start << shift, lanes ? (end - start) << shift : 0, mask);
 }
 
 // Without a machine, the operand is direct.
-static bool add_operand(const Machine *machine, const Instruction *instruction,
+static bool add_operand(const Machine *machine, const Chip *chip, const Instruction *instruction,
                         const Operand *operand, Footprint *footprint) {
     if (!is_register(operand) || operand->file == FILE_FLAG)
         return true;
@@ -40,34 +44,37 @@ static bool add_operand(const Machine *machine, const Instruction *instruction,
     } else {
         return false;
     }
-    add_lanes(footprint, lanes.offsets, used, type_size(operand->type));
+    add_lanes(chip, footprint, lanes.offsets, used, type_size(operand->type));
     return true;
 }
 
 static bool arithmetic_usage(const Machine *machine, const Program *program,
                              const Instruction *instruction, Usage *usage) {
     for (uint32_t i = 0; i < opcode_info(instruction)->source_count; i++)
-        if (!add_operand(machine, instruction, &instruction->sources[i], &usage->reads))
+        if (!add_operand(machine, program->chip, instruction, &instruction->sources[i],
+                         &usage->reads))
             return false;
     Operand accumulator = implicit_accumulator(program->chip, instruction);
     if (has_trait(instruction, READS_ACCUMULATOR))
-        add_operand(NULL, instruction, &accumulator, &usage->reads);
+        add_operand(NULL, program->chip, instruction, &accumulator, &usage->reads);
     if (instruction->writes_accumulator)
-        add_operand(NULL, instruction, &accumulator, &usage->writes);
-    return add_operand(machine, instruction, &instruction->destination, &usage->writes);
+        add_operand(NULL, program->chip, instruction, &accumulator, &usage->writes);
+    return add_operand(machine, program->chip, instruction, &instruction->destination,
+                       &usage->writes);
 }
 
-static void add_registers(const Program *program, Footprint *footprint, const Operand *operand,
-                          uint32_t count) {
+static void add_bytes(const Chip *chip, Footprint *footprint, const Operand *operand,
+                      uint32_t size) {
     if (operand->file == FILE_GENERAL)
-        add_span(footprint, operand->value, count * program->chip->register_size, UINT64_MAX);
+        add_span(chip, footprint, operand->value, size, UINT64_MAX);
 }
 
-static void send_usage(const Program *program, const Instruction *send, const Message *message,
+static void send_usage(const Chip *chip, const Instruction *send, const Message *message,
                        Usage *usage) {
-    add_registers(program, &usage->reads, &send->sources[0], message->address_length);
-    add_registers(program, &usage->reads, &send->sources[1], message->data_length);
-    add_registers(program, &usage->writes, &send->destination, message->result_length);
+    uint32_t size = chip->register_size;
+    add_bytes(chip, &usage->reads, &send->sources[0], size * message->address_length);
+    add_bytes(chip, &usage->reads, &send->sources[1], size * message->data_length);
+    add_bytes(chip, &usage->writes, &send->destination, size * message->result_length);
 }
 
 static bool depends_on_address_register(const Instruction *instruction) {
@@ -87,12 +94,13 @@ void kg_xe_sim_prepare_usage(const Program *program, Instruction *instruction) {
     if (form == FORM_ALU) {
         arithmetic_usage(NULL, program, instruction, usage);
     } else if (form == FORM_SEND) {
-        send_usage(program, instruction, &instruction->message, usage);
+        send_usage(program->chip, instruction, &instruction->message, usage);
     } else if (form == FORM_DPAS) {
         for (uint32_t i = 0; i < 3; i++)
-            add_registers(program, &usage->reads, &instruction->sources[i],
-                          dpas_length(instruction, i));
-        add_registers(program, &usage->writes, &instruction->destination, instruction->repeat);
+            add_bytes(program->chip, &usage->reads, &instruction->sources[i],
+                      dpas_size(instruction, i));
+        add_bytes(program->chip, &usage->writes, &instruction->destination,
+                  dpas_size(instruction, 3));
     }
 }
 
@@ -100,6 +108,6 @@ bool kg_xe_sim_current_usage(const Machine *machine, const Message *message, Usa
     *usage = (Usage){0};
     if (machine->instruction->opcode != OP_SEND)
         return arithmetic_usage(machine, machine->program, machine->instruction, usage);
-    send_usage(machine->program, machine->instruction, message, usage);
+    send_usage(machine->program->chip, machine->instruction, message, usage);
     return true;
 }

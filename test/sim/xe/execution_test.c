@@ -49,7 +49,18 @@ static const struct {
      0},
     {"goto (8) out out; (W) mov (8) r10:d 1:w; out: join (8) next; next:", {0}, 0},
 
-    // Memory.
+    // Memory. A spill keeps what some lanes never wrote.
+    {"//.spill size 64\n" SCRATCH "add (4) r12:d r11:d 9:w\n"
+     "(W) store.ugm.d32x8t.a32 (1) ss[a0.2][r92:1] r12:1 {ExBSO,A@1,$1}\n"
+     "(W) load.ugm.d32x8t.a32 (1) r13:1 ss[a0.2][r92:1] {ExBSO,$2}; mov (4) r10:d r13:d {$2.dst}",
+     {9, 10, 11, 12},
+     0},
+    {ADDRESSES "add (8) r12:d r11:d 0x3BFC:uw; mov (8) r13:d 0x3C00:uw\n"
+               "store.ugm.d32.a64 (8) [r20:2] r12:1 {A@1,$1}\n"
+               "atomic_fmin.ugm.d16u32.a64 (8) null:0 [r20:2] r13:1 {$2}\n"
+               "load.ugm.d32.a64 (8) r10:1 [r20:2] {$3}",
+     {0x3bfc, 0x3bfd, 0x3bfe, 0x3bff, 0x3c00, 0x3c00, 0x3c00, 0x3c00},
+     0},
     {ADDRESSES "mov (8) r12<2>:d r11:d; add (8) r12.1<2>:d r11:d 16:w\n"
                "store.ugm.d64.a64 (8) [r20:2] r12:2 {A@1,$1}\n"
                "load.ugm.d32x2.a64.ca.ca (8) r9:2 [r20:2] {$2}",
@@ -187,12 +198,24 @@ START_TEST(trace_and_statistics_show_the_run) {
 }
 END_TEST
 
+START_TEST(thread_may_spin_until_a_later_one_stores) {
+    Kernel kernel = {.text = "(W) cmp (1) (lt)f0.0 null:d r3.0:d 2:w; (W&f0.0) jmpi spin\n"
+                             "(W) store.ugm.d32t.a64 (1) [r1:1] r3:1 {$1}\n"
+                             "spin: (W) load.ugm.d32t.a64 (1) r20:1 [r1:1] {$1}\n"
+                             "(W) cmp (1) (eq)f0.0 null:d r20.0:d 0:w {$1.dst}; (W&f0.0) jmpi spin",
+                     .items = 24};
+    ck_assert_msg(run_kernel(&kernel) == KG_OK, "%s", test_diagnostics());
+    ck_assert_uint_eq(kernel.memory[0], 2);
+}
+END_TEST
+
 void register_execution_tests(TCase *tests) {
     tcase_add_loop_test(tests, program_gives_its_lanes, 0, KG_COUNT_OF(rows));
     tcase_add_loop_test(tests, result_is_ready_after_eleven_instructions, 9, 11);
     tcase_add_loop_test(tests, dpas_takes_any_number_of_rows, 1, 9);
     tcase_add_loop_test(tests, dpasw_takes_later_rows_from_the_odd_thread, 1, 9);
     tcase_add_loop_test(tests, local_ids_follow_the_arguments, 0, 3);
+    tcase_add_test(tests, thread_may_spin_until_a_later_one_stores);
     tcase_add_test(tests, label_picks_the_kernel);
     tcase_add_test(tests, trace_and_statistics_show_the_run);
 }

@@ -7,6 +7,8 @@
 #define SLM_STORE "(W) store.slm.d32x1t.a32 (1) [r21:1] r3:1 {A@1,$2}\n"
 #define SLM_LOAD "(W) load.slm.d32x1t.a32 (1) r22:1 [r21:1] {A@1,$3}\n"
 #define SLM_ADDRESS "(W) mov (1) r21:ud 0:ud; "
+#define SPILL "(W) store.ugm.d32x8t.a32 (1) ss[a0.2][r92:1] r3:1 {ExBSO,$2}; "
+#define FILL "(W) load.ugm.d32x8t.a32 (1) r22:1 ss[a0.2][r92:1] {ExBSO,$3}; "
 #define ODD_THREAD "(W) cmp (8) (eq)f0.0 null:d r3.0:d 1:w; "
 #define DPAS "dpas.8x2 (8) r40:f r40:f r20:hf r30:hf "
 
@@ -75,6 +77,18 @@ static const struct {
      0},
     {"(W) load.ugm.d32x64t.a32 (1) r20:8 bti[255][r5:1] {$1}", "outside the thread payload", 8, 0},
     {"mov (1) a0.0:uw 4096:uw; mov (1) r20:d r[a0.0]:d", "beyond the kernel's registers", 8, 0},
+    // Scratch.
+    {"//.spill size 28\n" SCRATCH SPILL,
+     "writes 32 bytes at 0x0, outside the thread's 28 bytes of scratch", 9, 0},
+    {"//.spill size 32\n" SCRATCH FILL "\n(W) store.ugm.d32t.a64 (1) [r1:1] r22:1 {$3}",
+     "never-written value reaches a store", 10, 9},
+    {"//.spill size 32\n" SCRATCH SPILL FILL "\n(W) store.ugm.d32x2t.a64 (1) [r1:1] r22:1 {$3}",
+     "never-written value reaches a store", 10, 9},
+    {"//.spill size 32\n" SCRATCH "(W) mov (1) a0.2:ud 0:ud; " FILL, "that of scratch", 9, 0},
+    {"//.spill size 32\n" SCRATCH "(W) load.ugm.d32t.a32 (1) r22:1 ss[a0.2][r92:1] {$3}",
+     "it takes {ExBSO}", 9, 0},
+    {"kernel0_a: jmpi mine; kernel1_b:\n//.spill size 32\nmine:" SCRATCH SPILL,
+     "0 bytes of scratch", 10, 0},
     // Pairs and control flow.
     {ODD_THREAD "(W&f0.0) jmpi next; nop; next:", "disagree on this jmpi", 8, 0},
     {ODD_THREAD "(f0.0) goto (8) out out\ndpasw.8x2 (8) r40:f null:f r20:hf r30:hf {$1}\nout: join "
@@ -162,14 +176,22 @@ static const Refusal illegal[] = {
     {"load.ugm.d32x8t.a64 (8) r20:1 [r2:1] {$1}", "has one lane"},
     {"load.ugm.d32x64t.a64 (1) r124:8 [r2:1] {$1}", "beyond the kernel's 128 registers"},
     {"send.gtwy (8) null r5 null:0 0x0 0x02000010 {EOT}", "last 16 registers"},
+    {"load_block2d.ugm.d16v.a64 (1) r20:8 [r2:1] {$1}", "no 2D block messages"},
+    {"atomic_icas.slm.d64.a32 (8) null:0 [r2:1] r20:4 {$1}", "no such 64-bit atomic in SLM"},
+    {"atomic_fadd.slm.d32.a32 (8) null:0 [r2:1] r20:1 {$1}", "no such atomic sum"},
+    {"atomic_fadd.ugm.d64.a64 (8) null:0 [r2:2] r20:2 {$1}", "no such atomic sum"},
+    {"atomic_fadd.ugm.d16u32.a64 (8) null:0 [r2:2] r20:1 {$1}", "no such atomic sum"},
+    {"atomic_iadd.ugm.d8u32.a64 (8) null:0 [r2:2] r20:1 {$1}", "no atomic on a byte"},
     {"goto (8) next next; next: nop", "must be at a join"},
 };
 
 static const Refusal unreadable[] = {
     {"mvo (8) r20:d 0:w", "unknown instruction 'mvo'"},
     {"math.tanh (8) r20:f r2:f {$1}", "unknown instruction 'math.tanh'"},
-    {"load_block2d.ugm.d16v.a64 (1) r20:8 [r2:1] {$1}", "unknown instruction"},
-    {"send.ugm (1) r20 r2 null:0 0x0 0x02800403 {$1}", "does not know the operation"},
+    {"macl (8) r20:d r2:d r3:d", "xe-hpg has no 'macl'"},
+    {"//.thread_config numGRF=200", "128 or 256 registers"},
+    {"//.spill size 99999999", "up to 2097152"},
+    {"send.ugm (1) r20 r2 null:0 0x0 0x02800402 {$1}", "does not know the operation"},
     {"send.smpl (8) r20 r2 null:0 0x0 0x0 {$1}", "unknown message target 'smpl'"},
     {"mov (8) r20:d 0:w {Breakpoint}", "no option 'Breakpoint'"},
     {"mov (8) r20:d 0:w {M@1}", "unknown pipe 'M'"},
@@ -228,7 +250,7 @@ static const Refusal bad_metadata[] = {
     {ENTRY "payload_arguments: [{arg_type: arg_byvalue, size: 4}]}]", "must be a scalar"},
     {ENTRY "payload_arguments: [{arg_type: local_size, offset: 9999}]}]", "in the range"},
     {ENTRY "binding_table_indices: [{arg_index: 1}]}]", "no argument for this"},
-    {ENTRY "per_thread_memory_buffers: []}]", "no private or scratch memory"},
+    {ENTRY "per_thread_memory_buffers: [{type: global}]}]", "one scratch, and no other"},
 };
 
 START_TEST(bad_metadata_is_an_error) {

@@ -20,7 +20,7 @@ static void simulate(KgContext *context, const char *text, size_t size) {
                            .block_size = sizeof block,
                            .buffers = {buffers, 1, 1}};
     KgText output = {.arena = context->arena};
-    KgSimulation simulation = {.chip = "xe-hpg",
+    KgSimulation simulation = {.chip = size % 2 && size % 3 ? "xe-hpc" : "xe-hpg",
                                .assembly = kg_source_add(context, "fuzz.asm", text, size),
                                .dispatch = &dispatch,
                                .step_limit = 200,

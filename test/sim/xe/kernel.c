@@ -17,14 +17,14 @@ static const char *whole_text(const Kernel *kernel, uint32_t lanes) {
     if (kernel->bare)
         return kernel->text;
     KgText text = {.arena = test_context->arena};
-    kg_text_format(&text, prologue, lanes == 32 ? 192U : 96U);
+    kg_text_format(&text, prologue, lanes == 32 || kernel->hpc ? 192U : 96U);
     kg_text_format(&text, "%s\n%s" END, kernel->text,
                    strstr(kernel->text, "r10") ? store_result : "");
     return kg_text_string(&text);
 }
 
 KgStatus run_kernel(Kernel *kernel) {
-    uint32_t lanes = kernel->lanes ? kernel->lanes : 8;
+    uint32_t lanes = kernel->lanes ? kernel->lanes : kernel->hpc ? 16 : 8;
     KgBuffer buffer = {"out", (uint8_t *)kernel->memory, sizeof kernel->memory, 0x700001000};
     KgBuffer *buffers[] = {&buffer};
     KgSlot slots[] = {{"out", 0, 8, &buffer}};
@@ -38,7 +38,7 @@ KgStatus run_kernel(Kernel *kernel) {
                            .block_size = 8,
                            .slots = {slots, 1, 1},
                            .buffers = {buffers, 1, 1}};
-    KgSimulation simulation = {.chip = "xe-hpg",
+    KgSimulation simulation = {.chip = kernel->hpc ? "xe-hpc" : "xe-hpg",
                                .assembly = test_source(whole_text(kernel, lanes)),
                                .metadata = kernel->metadata ? test_source(kernel->metadata) : NULL,
                                .dispatch = &dispatch,
@@ -52,4 +52,5 @@ void test_register(TCase *tests) {
     register_arithmetic_tests(tests);
     register_execution_tests(tests);
     register_fault_tests(tests);
+    register_hpc_tests(tests);
 }

@@ -11,7 +11,8 @@ enum { KERNEL_DWORDS = 256 };
 typedef struct Kernel {
     const char *text;
     bool bare;      // no prologue and no epilogue
-    uint32_t lanes; // 8
+    bool hpc;       // and not Xe-HPG
+    uint32_t lanes; // 8, or 16 on Xe-HPC
     uint32_t items; // the lanes of one thread
     const char *metadata;
     uint32_t index;
@@ -30,6 +31,10 @@ KgStatus run_kernel(Kernel *kernel);
     "(W) mov (2) r91.10<1>:ub r0.11:ub\n"                                                          \
     "(W) send.gtwy (1) null r91 null:0 0x0 0x02000004 {A@1,$15}\n"
 #define BARRIER SLM_FENCE "sync.nop null {$14.dst}\n" SIGNAL "sync.bar null {$15.src}\n"
+// Leaves the scratch surface in a0.2, and 0 in r92.0.
+#define SCRATCH                                                                                    \
+    "(W) and (1) r93:ud r0.5:ud 0xFFFFFC00:ud; (W) mov (1) r92:ud 0:ud; "                          \
+    "(W) shr (1) a0.2:ud r93:ud 4:ud {I@2}; sync.nop null {I@1}; "
 #define END                                                                                        \
     "(W) mov (8) r127:ud r0:ud\n"                                                                  \
     "(W) send.gtwy (8) null r127 null:0 0x0 0x02000010 {EOT,A@1}\n"
@@ -37,5 +42,6 @@ KgStatus run_kernel(Kernel *kernel);
 void register_arithmetic_tests(TCase *tests);
 void register_execution_tests(TCase *tests);
 void register_fault_tests(TCase *tests);
+void register_hpc_tests(TCase *tests);
 
 #endif

@@ -1,7 +1,10 @@
 """Inputs and right answers for the kernels of kernels.cl and gemm.cl."""
 import math
+import operator
 import random
 import struct
+from fractions import Fraction
+from functools import reduce as reduce_by
 from typing import Callable, Iterable, NamedTuple, Sequence
 
 COUNT = 128
@@ -47,6 +50,11 @@ def bits_of(value: float, code: str = "f") -> int:
 
 def quotient(a: int, b: int) -> int:
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+
+
+def toward_zero(value: int, precision: int) -> float:
+    unit = 1 << max(abs(value).bit_length() - precision, 0)
+    return quotient(value, unit) * unit
 
 
 def integers(seed: int, width: int = 32, count: int = COUNT) -> list[int]:
@@ -102,15 +110,11 @@ def bits() -> Case:
 
 @case
 def convert() -> Case:
-    def toward_zero(value: int) -> float:
-        unit = 1 << max(abs(value).bit_length() - 24, 0)
-        return quotient(value, unit) * unit
-
     def row(x: float) -> list[int]:
         half = bits_of(x if abs(x) < 65520 else x * math.inf * x * x, "e")
         return [signed(value) for value in (
             clamp(int(x)), clamp(round(x)), max(0, min(255, int(x))), half, bits_of(math.floor(x)),
-            bits_of(math.copysign(math.ceil(x), x)), bits_of(toward_zero(signed(bits_of(x)))), bits_of(bits_of(x)))]
+            bits_of(math.copysign(math.ceil(x), x)), bits_of(toward_zero(signed(bits_of(x)), 24)), bits_of(bits_of(x)))]
 
     a = [0.5, 1.5, 2.5, -0.5, 65519.0, 65520.0, 2.0**31, -2.0**31] + floats(7, -26, 36)[8:]
     return Case([Buffer("f", a)], flat("i", map(row, a)))
@@ -199,6 +203,78 @@ def histogram() -> Case:
 
 
 @case
+def shuffles() -> Case:
+    a = integers(22, 64)
+    rows = ((a[i & ~31 | x % 32], signed(a[i ^ 5]), signed(a[i & ~31 | a[i // 64] % 32])) for i, x in enumerate(a))
+    return Case([Buffer("q", a)], flat("q", rows))
+
+
+@case
+def atomics() -> Case:
+    a = integers(23, 64)
+    small = [signed(x, 8) for x in a]
+    out = (sum(a), min(a), max(x % 2**64 for x in a), reduce_by(operator.xor, a),
+           reduce_by(operator.or_, ((x & 0xf0f0) << x % 2 * 32 for x in a)),
+           sum(-sum(x for x in a if x % 2 == odd) % 2**32 << odd * 32 for odd in (0, 1)),
+           3, 3 * (COUNT - 1), bits_of(sum(small)), bits_of(max(signed(x, 16) for x in a)),
+           bits_of(min(small), "e"), sum(x % 256 for x in a))
+    return Case([Buffer("q", a)], Buffer("q", [signed(value, 64) for value in out]))
+
+
+@case
+def spill() -> Case:
+    a = [value % 2**32 for value in integers(24, 32, COUNT + 130)]
+
+    def result(i: int) -> int:
+        values = a[i:i + 130]
+        for j in range((i // 64 + 1) * 130):
+            values[j % 130] += values[(j + 1) % 130]
+        return reduce_by(operator.xor, values) % 2**32
+
+    return Case([Buffer("I", a)], Buffer("I", [result(i) for i in range(COUNT)]))
+
+
+@case
+def doubles() -> Case:
+    a = floats(25, -1070, 500, "d")[:32] + floats(26, -60, 60, "d")[32:]
+    b = floats(27, -300, 300, "d")
+    rows = [(x / y, math.sqrt(abs(x)), float(Fraction(x) * Fraction(y) + 1), min(x, y)) for x, y in zip(a, b)]
+    return Case([Buffer("d", a), Buffer("d", b)], flat("d", [*rows, [sum(range(COUNT))]]))
+
+
+@case
+def convert64() -> Case:
+    def single(value: int) -> float:
+        unit = 1 << max(abs(value).bit_length() - 24, 0)
+        return round(Fraction(value, unit)) * unit
+
+    a, b = floats(28, -3, 62, "d"), [2**62 + 2**38 + 1] + integers(29, 64)[1:]
+    rows = ([signed(value, 64) for value in (
+        int(x), bits_of(y, "d"), signed(bits_of(x)), signed(bits_of(single(y))), bits_of(math.floor(x), "d"),
+        bits_of(single(y), "d"), bits_of(y % 2**64, "d"), bits_of(toward_zero(y, 53), "d"))] for x, y in zip(a, b))
+    return Case([Buffer("d", a), Buffer("q", b)], flat("q", rows))
+
+
+@case
+def blocks() -> Case:
+    rows, columns, depth = 13, 36, 44
+    source = random.Random(30)
+    a, b, c = ([source.randint(-8, 8) / 4 for _ in range(size)]
+               for size in (rows * depth, depth * columns, columns * (depth + 4)))
+    out = ([sum(a[m * depth + k] * (b[k * columns + n] + c[n * (depth + 4) + k]) for k in range(depth))
+            for n in range(columns)] for m in range(rows))
+    return Case([Buffer("e", a), Buffer("e", b), Buffer("e", c)], flat("f", out), [rows, columns, depth], "3,2", "16")
+
+
+@case
+def byte_blocks() -> Case:
+    a = [value % 256 for value in integers(31, 8, 20 * 64)]
+    out = ([sum(a[64 * (y + i) + x] << 8 * i for i in range(4) if x >= 0 and 0 <= y + i < 20) for x in range(-4, 12)]
+           for y in range(-3, 29, 4))
+    return Case([Buffer("B", a)], flat("I", out), grid="1", workgroup="16")
+
+
+@case
 def matrix8() -> Case:
     a, b = integers(19, 8, 4 * 32), [value % 256 for value in integers(20, 8, 32 * 8)]
     rows = ([7 + sum(a[32 * m + k] * b[k // 4 * 32 + 4 * n + k % 4] for k in range(32)) for n in range(8)]
@@ -214,3 +290,8 @@ def gemm() -> Case:
     out = ([sum(x * y for x, y in zip(a[m * depth:(m + 1) * depth], b[n::columns])) for n in range(columns)]
            for m in range(rows))
     return Case([Buffer("e", a), Buffer("e", b)], flat("f", out), [columns, depth], "2,1", "32,2")
+
+
+@case
+def wide_gemm() -> Case:
+    return gemm()._replace(grid="1", workgroup="64,2")
