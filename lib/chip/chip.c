@@ -80,29 +80,34 @@ static const KgMatrixInstruction gfx1250_matrix[] = {
 static const KgMatrixInstruction xe_hpg_matrix[] = {DPAS_ROWS(8)};
 static const KgMatrixInstruction xe_hpc_matrix[] = {DPAS_ROWS(16)};
 
+static const KgTransposedRead gfx950_reads[] = {
+    {16, 4, 16, 8}, {8, 8, 16, 8}, {4, 16, 16, 8}, {6, 16, 16, 16}, {0}};
+// Its reads of narrower types take their rows from the lanes in other orders.
+static const KgTransposedRead gfx1250_reads[] = {{16, 8, 8, 16}, {0}};
+
 enum {
     CDNA = KG_FEATURE_MFMA | KG_FEATURE_F64 | KG_FEATURE_DIRECT_LDS,
-    CDNA4 = CDNA | KG_FEATURE_WIDE_DIRECT_LDS | KG_FEATURE_TRANSPOSED_LDS,
+    CDNA4 = CDNA | KG_FEATURE_WIDE_DIRECT_LDS,
     GFX12 = KG_FEATURE_WMMA | KG_FEATURE_F64,
-    CDNA5 = GFX12 | KG_FEATURE_ASYNC_LDS | KG_FEATURE_TRANSPOSED_LDS | KG_FEATURE_TDM,
+    CDNA5 = GFX12 | KG_FEATURE_ASYNC_LDS | KG_FEATURE_TDM,
     KIB = 1024,
 };
 
 const KgChip kg_chips[] = {
     {"gfx90a",  KG_FAMILY_GFX, &kg_gfx90a,  CDNA,
-     64,          64,  16,  64 * KIB, gfx90a_matrix,  256, 16, 32},
+     64,          64,  16,  64 * KIB, gfx90a_matrix,  256, 16, 32, NULL},
     {"gfx942",  KG_FAMILY_GFX, &kg_gfx942,  CDNA,
-     64,          64,  16,  64 * KIB, gfx942_matrix,  256, 16, 32},
+     64,          64,  16,  64 * KIB, gfx942_matrix,  256, 16, 32, NULL},
     {"gfx950",  KG_FAMILY_GFX, &kg_gfx950,  CDNA4,
-     64,          64,  16, 160 * KIB, gfx950_matrix,  256, 16,  0},
+     64,          64,  16, 160 * KIB, gfx950_matrix,  256, 16, 64, gfx950_reads},
     {"gfx1201", KG_FAMILY_GFX, &kg_gfx1201, GFX12,
-     32,          32,  32,  64 * KIB, gfx1201_matrix, 256, 16,  0},
+     32,          32,  32,  64 * KIB, gfx1201_matrix, 256, 16, 32, NULL},
     {"gfx1250", KG_FAMILY_GFX, &kg_gfx1250, CDNA5,
-     32,          32,  32, 320 * KIB, gfx1250_matrix, 256, 16,  0},
+     32,          32,  32, 320 * KIB, gfx1250_matrix, 256, 16, 64, gfx1250_reads},
     {"xe-hpg",  KG_FAMILY_XE,  NULL,        KG_FEATURE_DPAS | KG_FEATURE_DPASW,
-     8 | 16 | 32,  8, 128,  64 * KIB, xe_hpg_matrix,  128, 32, 16},
+     8 | 16 | 32,  8, 128,  64 * KIB, xe_hpg_matrix,  128, 32, 16, NULL},
     {"xe-hpc",  KG_FAMILY_XE,  NULL,        KG_FEATURE_DPAS | KG_FEATURE_F64 | KG_FEATURE_BLOCK_2D,
-     16 | 32,     16,  64, 128 * KIB, xe_hpc_matrix,  128, 32, 16},
+     16 | 32,     16,  64, 128 * KIB, xe_hpc_matrix,  128, 32, 16, NULL},
     {.name = NULL},
 };
 // clang-format on

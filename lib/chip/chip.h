@@ -15,7 +15,6 @@ typedef enum KgFeature {
     KG_FEATURE_DIRECT_LDS = 64,       // a wave's dwords go from global memory to one run of LDS
     KG_FEATURE_WIDE_DIRECT_LDS = 128, // and so do 16 bytes of each lane
     KG_FEATURE_ASYNC_LDS = 256,       // up to 16 bytes go to an LDS address of each lane's own
-    KG_FEATURE_TRANSPOSED_LDS = 512,
     KG_FEATURE_TDM = 1024,
     KG_FEATURE_BLOCK_2D = 2048,
 } KgFeature;
@@ -33,6 +32,12 @@ typedef struct KgMatrixInstruction {
 
 #define KG_ANY_NARROW "f8f6f4"
 
+// A read of LDS that turns elements of so many bits as the IR's `transposed=true` does.
+typedef struct KgTransposedRead {
+    uint8_t bits, rows, columns;
+    uint8_t alignment; // in bytes
+} KgTransposedRead;
+
 typedef struct KgChip {
     const char *name;
     KgChipFamily family;
@@ -46,6 +51,7 @@ typedef struct KgChip {
     uint32_t lane_registers; // dwords that one lane can have, at the size of a matrix wave
     uint32_t access_bytes;   // the most that one lane moves in one access
     uint32_t lds_banks;      // of a dword each; 0 where passes have no model of them
+    const KgTransposedRead *transposed_reads; // ended by 0 bits; or NULL
 } KgChip;
 
 // Ended by a NULL name.
