@@ -1,12 +1,15 @@
 // A workgroup's shared memory (LDS, SLM) with a shadow that finds races and never-written bytes.
 //
-// Barriers cut time into epochs. Two waves race if they touch one byte in one epoch and either
-// writes, so the verdict does not depend on the order in which a simulator happens to run them.
-// That no access is still in flight at a barrier is for the simulator to check.
+// Two waves race if they touch one byte, either writes, one at least is not atomic, and nothing
+// orders them: no barrier, and no release by the earlier that the later has acquired. So the
+// verdict does not depend on the order in which a simulator happens to run them. That no access is
+// still in flight at a barrier is for the simulator to check.
 #ifndef KG_SIM_SHARED_MEMORY_H
 #define KG_SIM_SHARED_MEMORY_H
 
 #include "support/source.h"
+
+enum { KG_SHARED_MAX_WAVES = 128 };
 
 typedef struct KgSharedAccess {
     KgLocation location; // of the instruction
@@ -14,10 +17,15 @@ typedef struct KgSharedAccess {
 } KgSharedAccess;
 
 typedef struct KgSharedMemory {
+    KgArena *arena;
     uint8_t *bytes;
     struct KgSharedShadow *shadow;
+    struct KgSharedAtomics *atomics; // NULL until there is one
     uint32_t size;
-    uint64_t epoch, first_epoch;
+    uint32_t time;        // passes at barriers and releases
+    uint32_t start;       // of the workgroup
+    uint32_t barriers[2]; // the times of the last, and of the one before
+    bool lagging; // the present wave has signalled the last barrier, but not yet waited for it
 } KgSharedMemory;
 
 typedef enum KgSharedVerdict {
@@ -42,10 +50,19 @@ void kg_shared_start_workgroup(KgSharedMemory *memory);
 // Call it once when all the waves have met.
 void kg_shared_barrier(KgSharedMemory *memory);
 
-// `size` is 1 to 64 bytes.
+// A release offers all that the wave has done so far, and an acquire takes up every offer. Which
+// cell carried the news is not tracked.
+void kg_shared_release(KgSharedMemory *memory, uint32_t wave);
+void kg_shared_acquire(KgSharedMemory *memory, uint32_t wave);
+
+// `size` is 1 to 64 bytes. A read-modify-write is an atomic read and then an atomic write.
 KgSharedOutcome kg_shared_read(KgSharedMemory *memory, KgSharedAccess access, uint64_t address,
                                uint32_t size, void *data);
 KgSharedOutcome kg_shared_write(KgSharedMemory *memory, KgSharedAccess access, uint64_t address,
                                 uint32_t size, const void *data);
+KgSharedOutcome kg_shared_atomic_read(KgSharedMemory *memory, KgSharedAccess access,
+                                      uint64_t address, uint32_t size, void *data);
+KgSharedOutcome kg_shared_atomic_write(KgSharedMemory *memory, KgSharedAccess access,
+                                       uint64_t address, uint32_t size, const void *data);
 
 #endif
