@@ -71,12 +71,13 @@ static Progress run_passes(KgMachine *machine, KgKernel *kernel) {
 }
 
 KgMachine *kg_generate(const KgGeneration *generation, KgKernel *kernel, uint32_t index) {
-    for (bool frugal = false;; frugal = true) {
+    for (bool frugal = generation->squeeze;; frugal = true) {
         KgMachine *machine =
             kg_machine_create(kernel->context, generation->chip, generation->back_end);
         machine->watch = generation->watch;
         machine->level = generation->level;
         machine->frugal = frugal;
+        machine->squeeze = generation->squeeze;
         machine->index = index;
         machine->location = kernel->location;
         if (run_passes(machine, kernel) != FAILED)

@@ -9,6 +9,7 @@ typedef struct KgGeneration {
     const KgChip *chip;
     const KgBackEnd *back_end;
     unsigned level;
+    uint32_t squeeze; // as in KgMachine
     KgWatch *watch;
 } KgGeneration;
 

@@ -12,7 +12,8 @@ const char *kg_machine_pass_name(const KgChip *chip, unsigned index) {
 
 bool kg_compile_module(KgText *out, KgModule *module, const KgChip *chip, unsigned level,
                        KgWatch *watch) {
-    KgGeneration generation = {chip, back_end_of(chip), level, watch};
+    KgGeneration generation = {
+        .chip = chip, .back_end = back_end_of(chip), .level = level, .watch = watch};
     KG_VECTOR(KgMachine *) machines = {0};
     for (uint32_t index = 0; index < module->kernels.count; index++) {
         KgMachine *machine = kg_generate(&generation, module->kernels.items[index], index);

@@ -5,6 +5,7 @@
 #include "test/codegen/allocate_target.h"
 
 enum { SEEDS = 200, WINDOW = 24, MAX_DEPTH = 4, FIRST_UNIT = 2, UNITS = 1024, OUTSIDE = 1000 };
+enum { WIDEST = 4 }; // of the values, in units
 
 static KgRandom chance;
 static KgIds visible;
@@ -255,7 +256,8 @@ static uint32_t execute(Run *run, const uint32_t *partners, uint32_t place) {
 static uint64_t trace_of(const KgMachine *subject) {
     KgArena *arena = kg_arena_create(test_context);
     const uint32_t *partners = kg_match_markers(subject, arena);
-    Run run = {subject, KG_NEW_ARRAY(arena, uint64_t, 2 * UNITS + subject->values.count), 0, 0};
+    size_t cell_count = (size_t)KG_MAX_REGISTER_FILES * UNITS + subject->values.count;
+    Run run = {subject, KG_NEW_ARRAY(arena, uint64_t, cell_count), 0, 0};
     for (int repeats = 0; repeats < 4; repeats++)
         for (uint32_t place = 0; place < subject->code.count; place++)
             place = execute(&run, partners, place);
@@ -278,7 +280,7 @@ START_TEST(allocation_keeps_the_meaning) {
         generate(seed, 512);
         ck_assert_msg(allocate_and_compare(seed), "seed %u does not fit", seed);
         for (bool fits = true; fits; squeezed += fits) {
-            uint32_t limit = machine->used[machine->used[SCALAR] > machine->used[VECTOR]] - 1;
+            uint32_t limit = (uint32_t)kg_max(machine->used[SCALAR], machine->used[VECTOR]) - 1;
             kg_arena_destroy(machine->arena);
             generate(seed, limit);
             fits = allocate_and_compare(seed);
@@ -286,6 +288,50 @@ START_TEST(allocation_keeps_the_meaning) {
         kg_arena_destroy(machine->arena);
     }
     ck_assert_uint_gt(squeezed, SEEDS / 4);
+}
+END_TEST
+
+// The units that the hungriest instruction names, with a constant counted as the widest value.
+static uint32_t greatest_demand(void) {
+    uint32_t greatest = 0;
+    KG_FOR_EACH (KgInstruction *const, each, &machine->code) {
+        uint32_t units = 0;
+        for (uint32_t i = 0; i < (*each)->result_count + (*each)->operand_count; i++)
+            units += kg_value(machine, (*each)->values[i])->definition
+                         ? kg_value(machine, (*each)->values[i])->size
+                         : WIDEST;
+        greatest = (uint32_t)kg_max(greatest, (*each)->opcode == WORK ? units : 0);
+    }
+    return greatest;
+}
+
+// Beside what one instruction names, a file needs only room for the gaps that alignment leaves.
+START_TEST(spilling_makes_everything_fit) {
+    uint32_t spilled = 0;
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        generate(seed, 512);
+        uint32_t limit = FIRST_UNIT + greatest_demand() + 2 * WIDEST;
+        model.files[SCALAR].limit = model.files[VECTOR].limit = limit;
+        machine->frugal = true;
+        ck_assert_msg(allocate_and_compare(seed), "seed %u does not fit %u", seed, limit);
+        spilled += machine->scratch_size != 0;
+        kg_arena_destroy(machine->arena);
+    }
+    ck_assert_uint_gt(spilled, SEEDS / 8);
+}
+END_TEST
+
+START_TEST(tiny_files_keep_the_meaning) {
+    uint32_t spilled = 0;
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        generate(seed, 512);
+        machine->frugal = true;
+        machine->squeeze = 1U << _i;
+        ck_assert(allocate_and_compare(seed));
+        spilled += machine->scratch_size != 0;
+        kg_arena_destroy(machine->arena);
+    }
+    ck_assert_uint_gt(spilled, SEEDS / 4);
 }
 END_TEST
 
@@ -313,5 +359,7 @@ END_TEST
 
 void register_random_tests(TCase *tests) {
     tcase_add_test(tests, allocation_keeps_the_meaning);
+    tcase_add_test(tests, spilling_makes_everything_fit);
+    tcase_add_loop_test(tests, tiny_files_keep_the_meaning, 0, 5);
     tcase_add_test(tests, the_checker_sees_all_damage_that_a_run_shows);
 }

@@ -1,7 +1,5 @@
 #include "test/codegen/allocate_target.h"
 
-#include "codegen/back_end.h"
-
 KgMachine *machine;
 KgRegisterModel model;
 

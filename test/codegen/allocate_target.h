@@ -3,6 +3,7 @@
 #define KG_TEST_CODEGEN_ALLOCATE_TARGET_H
 
 #include "codegen/allocate/allocate.h"
+#include "codegen/back_end.h"
 #include "test/harness.h"
 
 enum { SCALAR, VECTOR, SCRATCH_LIMIT = 8192 };

@@ -169,8 +169,10 @@ bool kg_allocator_assign(Plan *plan) {
             add_piece(&packings[plan->nodes.items[id].file], root);
         listed[root] = true;
     }
-    for (uint32_t file = 0; plan->model->files[file].name; file++) {
+    for (uint32_t file = 0; file < KG_MAX_REGISTER_FILES; file++) {
         Packing *packing = &packings[file];
+        if (packing->pieces.count == 1 && !packing->runs.count)
+            continue;
         renumber_times(packing);
         if (!pack(packing))
             return false;

@@ -118,7 +118,21 @@ static void write_symbol(Checker *checker, KgValue value, KgValue symbol) {
             (Content){symbol, first, info->size, checker->time, 0});
 }
 
+static bool is_in_scratch(const KgValueInfo *info) {
+    return info->definition && info->file == KG_SCRATCH_FILE;
+}
+
+// Whether a target can copy between this slot and this register.
+static bool can_reach(const Checker *checker, const KgValueInfo *slot, const KgValueInfo *other) {
+    return !is_in_scratch(slot) || (other->definition && other->size == slot->size &&
+                                    checker->model->files[other->file].refuge == KG_SCRATCH_FILE);
+}
+
 static void run_move(Checker *checker, const KgInstruction *move) {
+    const KgValueInfo *to = info_of(checker, move->values[0]);
+    const KgValueInfo *from = info_of(checker, kg_operands(move)[0]);
+    require(checker, can_reach(checker, to, from) && can_reach(checker, from, to),
+            "it is neither a store to scratch nor a load from it");
     const KgValue *operands = kg_operands(move);
     KgValue first = read_symbol(checker, operands[0]);
     require(checker, first, "it reads a register that holds no known value");
@@ -187,7 +201,9 @@ static void write_results(Checker *checker, const KgInstruction *before,
     for (uint32_t i = 0; i < after->result_count; i++) {
         const KgValueInfo *was = kg_value(checker->original, before->values[i]);
         const KgValueInfo *is = info_of(checker, after->values[i]);
-        require(checker, was->fixed ? same_register(was, is) : same_class(was, is),
+        // A marker merges in any file, as its users' registers are checked.
+        require(checker,
+                kg_is_marker(after) || (was->fixed ? same_register(was, is) : same_class(was, is)),
                 "a result is not where the target put it");
         write_symbol(checker, after->values[i], before->values[i]);
     }

@@ -188,7 +188,7 @@ void kg_allocator_coalesce(Plan *plan) {
     KG_VECTOR(Bonds) by_depth = {0};
     KG_FOR_EACH (const Step, step, &plan->steps) {
         KG_EXTEND(plan->arena, &by_depth, step->loop_depth + 1U);
-        if (step->kind != STEP_INSTRUCTION && step->kind != STEP_TRANSFER)
+        if (step->kind >= STEP_GATHER && step->kind <= STEP_MOVE)
             list_wishes(plan, step, &by_depth.items[step->loop_depth]);
     }
     create_bundles(plan);

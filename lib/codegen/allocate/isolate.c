@@ -92,11 +92,22 @@ static void request_copy(Isolation *isolation, uint32_t *slot, RegisterClass cla
     KG_PUSH(isolation->plan->arena, &isolation->requests, (Request){slot, class});
 }
 
+static void reserve_registers(Isolation *isolation, uint8_t size) {
+    RegisterClass class = {0, size};
+    while (isolation->plan->model->files[class.file].refuge != KG_SCRATCH_FILE)
+        class.file++;
+    add_node(isolation->plan, 0, class);
+    add_node(isolation->plan, 0, class);
+    add_step(isolation, STEP_RESERVE, 2, NULL, 0);
+}
+
 // Makes, as one step, the requested copies from `first` on that stay within its class.
 static void copy_class(Isolation *isolation, StepKind kind, Request *first) {
     Plan *plan = isolation->plan;
     const Request *end = isolation->requests.items + isolation->requests.count;
     uint32_t *sources = KG_NEW_ARRAY(plan->arena, uint32_t, (size_t)(end - first)), count = 0;
+    if (first->class.file == KG_SCRATCH_FILE)
+        reserve_registers(isolation, first->class.size);
     for (Request *request = first; request < end; request++) {
         if (!request->slot || !is_in_class(node_at(isolation, *request->slot), first->class) ||
             !is_in_class(node_at(isolation, *request->slot), request->class))
@@ -300,17 +311,15 @@ static void preset_constants(Isolation *isolation) {
 
 // Returns the nodes of a marker's operands, with copies of those that flow on.
 static uint32_t *isolate_flow(Isolation *isolation, const KgInstruction *marker) {
-    const KgInstruction *merge =
-        marker->result_count
-            ? marker
-            : isolation->plan->machine->code.items[isolation->partners[isolation->place]];
+    const KgValue *merged =
+        merged_values(isolation->plan->machine, isolation->partners, isolation->place);
     const uint32_t *presets = isolation->presets[isolation->place];
     uint32_t *operands = read_values(isolation, kg_operands(marker), marker->operand_count);
     for (uint32_t i = marker->condition_count; i < marker->operand_count; i++) {
         if (presets && presets[i])
             operands[i] = presets[i];
         request_copy(isolation, &operands[i],
-                     class_of_value(isolation, merge->values[i - marker->condition_count]));
+                     class_of_value(isolation, merged[i - marker->condition_count]));
     }
     make_copies(isolation, STEP_MOVE);
     return operands;

@@ -40,6 +40,7 @@ typedef enum StepKind {
     STEP_SCATTER, // out of one
     STEP_MOVE,
     STEP_TRANSFER, // one copy from a constant, another file or another size
+    STEP_RESERVE,  // of two registers, through which the next step copies within scratch
 } StepKind;
 
 typedef struct Step {
@@ -128,6 +129,13 @@ static inline RegisterClass tuple_class(const KgMachine *machine, const KgInstru
 
 static inline bool is_tied(const KgConstraints *constraints, uint32_t operand) {
     return operand - constraints->tied_operand < constraints->tied_count;
+}
+
+// The results that a marker's values flow to.
+static inline const KgValue *merged_values(const KgMachine *machine, const uint32_t *partners,
+                                           uint32_t place) {
+    const KgInstruction *marker = machine->code.items[place];
+    return (marker->result_count ? marker : machine->code.items[partners[place]])->values;
 }
 
 // The first of the open loops, given by where they start, that starts after `time`.

@@ -54,11 +54,26 @@ static Traffic *traffic_at(const Rewriting *rewriting, uint32_t node) {
     return &rewriting->traffic.items[rewriting->nodes[node].physical];
 }
 
-static void emit_copy(Rewriting *rewriting, uint32_t node) {
+static KgValue copy_to(Rewriting *rewriting, uint32_t node, KgValue source) {
     KgInstruction *copy = emit(rewriting, KG_M_COPY, 1);
-    copy->values[1] = rewriting->names[source_of(rewriting, node)];
-    copy->values[0] = rewriting->names[node] =
-        create_name(rewriting, copy, copy->values[1], &rewriting->nodes[node]);
+    copy->values[1] = source;
+    return copy->values[0] = create_name(rewriting, copy, source, &rewriting->nodes[node]);
+}
+
+static bool is_in_scratch(const Rewriting *rewriting, uint32_t node) {
+    return rewriting->nodes[node].file == KG_SCRATCH_FILE;
+}
+
+// One of the two registers that the step before has reserved.
+static uint32_t reserved(const Rewriting *rewriting, uint32_t index) {
+    return rewriting->step[-1].first_result + index;
+}
+
+static void emit_copy(Rewriting *rewriting, uint32_t node) {
+    KgValue source = rewriting->names[source_of(rewriting, node)];
+    if (is_in_scratch(rewriting, node))
+        source = copy_to(rewriting, reserved(rewriting, 0), source);
+    rewriting->names[node] = copy_to(rewriting, node, source);
 }
 
 // Makes the node's copy if its register is free to be written, and then those that this frees.
@@ -72,25 +87,36 @@ static void emit_chain(Rewriting *rewriting, uint32_t node) {
     }
 }
 
-// Each swap settles one node, and carries what the first one's register held a place further.
+// Settles the node, and returns the new name of what its register held.
+static KgValue emit_swap(Rewriting *rewriting, uint32_t node, KgValue held) {
+    uint32_t source = source_of(rewriting, node);
+    KgInstruction *swap = emit(rewriting, KG_M_SWAP, 2);
+    swap->values[2] = held;
+    swap->values[3] = rewriting->names[source];
+    swap->values[0] = rewriting->names[node] =
+        create_name(rewriting, swap, swap->values[3], &rewriting->nodes[node]);
+    return swap->values[1] = create_name(rewriting, swap, held, &rewriting->nodes[source]);
+}
+
+// What the first node's register held is carried round by swaps, or, as scratch has none, waits in
+// a register.
 static void emit_cycle(Rewriting *rewriting, uint32_t first) {
     uint32_t last = first;
     while (traffic_at(rewriting, source_of(rewriting, last))->writer != first)
         last = traffic_at(rewriting, source_of(rewriting, last))->writer;
     KgValue carried = rewriting->names[source_of(rewriting, last)];
+    bool in_scratch = is_in_scratch(rewriting, first);
+    if (in_scratch)
+        carried = copy_to(rewriting, reserved(rewriting, 1), carried);
     for (uint32_t node = first; node != last;) {
-        uint32_t source = source_of(rewriting, node);
-        KgInstruction *swap = emit(rewriting, KG_M_SWAP, 2);
-        swap->values[2] = carried;
-        swap->values[3] = rewriting->names[source];
-        swap->values[0] = rewriting->names[node] =
-            create_name(rewriting, swap, swap->values[3], &rewriting->nodes[node]);
-        swap->values[1] = carried =
-            create_name(rewriting, swap, carried, &rewriting->nodes[source]);
+        if (in_scratch)
+            emit_copy(rewriting, node);
+        else
+            carried = emit_swap(rewriting, node, carried);
         *traffic_at(rewriting, node) = (Traffic){0};
-        node = traffic_at(rewriting, source)->writer;
+        node = traffic_at(rewriting, source_of(rewriting, node))->writer;
     }
-    rewriting->names[last] = carried;
+    rewriting->names[last] = in_scratch ? copy_to(rewriting, last, carried) : carried;
     *traffic_at(rewriting, last) = (Traffic){0};
 }
 
@@ -183,10 +209,12 @@ void kg_allocator_rewrite(Plan *plan) {
         if (time == plan->step_at[step->place])
             rewrite_instruction(&rewriting);
         else if (step->kind == STEP_TRANSFER)
-            emit_copy(&rewriting, step->first_result);
-        else
+            rewriting.names[step->first_result] =
+                copy_to(&rewriting, step->first_result, rewriting.names[step->operands[0]]);
+        else if (step->kind != STEP_RESERVE)
             rewrite_copies(&rewriting);
     }
     machine->code = rewriting.code;
+    machine->scratch_size = 4 * machine->used[KG_SCRATCH_FILE];
     machine->allocated = true;
 }
