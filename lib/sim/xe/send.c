@@ -1,6 +1,7 @@
 // Messages: loads, stores and atomics on buffers, SLM and scratch, and the gateway's barrier and
 // end.
 #include <inttypes.h>
+#include <stddef.h>
 
 #include "sim/xe/machine.h"
 
@@ -172,12 +173,53 @@ static void write_results(Access *access) {
 
 // Accesses
 
+static bool is_inside(const Access *access) {
+    if (access->machine->instruction->pipe == PIPE_SLM)
+        return access->address + access->size <= access->machine->slm.size;
+    return find_global(access, true);
+}
+
+// A loop of these stands in for a 16-bit atomic, so one half of the dword may lie outside the
+// memory or never have been written. That half reads as 0, and stays as it is.
+static bool compare_and_exchange_dword(Access *access, const uint64_t operands[2]) {
+    Access halves[2]; // too large to clear
+    uint32_t inside = 0, present = 0, old = 0;
+    for (uint32_t i = 0; i < 2; i++) {
+        Access *half = memcpy(&halves[i], access, offsetof(Access, bytes));
+        half->size = 2;
+        half->address += 2ULL * i;
+        if (!is_inside(half))
+            continue;
+        inside++;
+        if (!move(half, false))
+            return false;
+        if (load_bits(half->undefined, 2))
+            continue;
+        present |= 1U << i;
+        old |= load_bits(half->bytes, 2) << 16 * i;
+    }
+    if (!present)
+        return inside ? kg_xe_sim_fault_undefined(access->machine, "an atomic", 0)
+                      : report_outside(access, true);
+    store_bits(access->bytes, 4, old);
+    store_bits(access->undefined, 4, 0);
+    write_results(access);
+    FOR_EACH_LANE (i, present) {
+        store_bits(halves[i].bytes, 2, (old == operands[0] ? operands[1] : old) >> 16 * i);
+        if (!move(&halves[i], true))
+            return false;
+    }
+    return true;
+}
+
 static bool run_atomic(Access *access) {
     const Message *message = access->message;
     uint64_t old = 0, operands[2] = {0};
     for (uint32_t i = 0; i < message->data_operands; i++)
         if (!read_data(access, message->data_operands, i, &operands[i]))
             return false;
+    if (message->operation == LSC_COMPARE_EXCHANGE && access->size == 4)
+        return compare_and_exchange_dword(access, operands);
     if (!move(access, false))
         return false;
     if (message->operation != LSC_EXCHANGE && memchr(access->undefined, UINT8_MAX, access->size))

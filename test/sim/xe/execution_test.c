@@ -55,6 +55,12 @@ static const struct {
      "(W) load.ugm.d32x8t.a32 (1) r13:1 ss[a0.2][r92:1] {ExBSO,$2}; mov (4) r10:d r13:d {$2.dst}",
      {9, 10, 11, 12},
      0},
+    {"mov (8) r20:d 0:w; mov (8) r21:d 2:w; shl (8) r12:d r11:d 16:w; add (8) r13:d r12:d "
+     "0x10005:d {I@1}\n"
+     "store.slm.d16u32.a32 (8) [r21:1] r20:1 {A@1,$1}\n"
+     "atomic_icas.slm.d32.a32 (8) r10:1 [r20:1] r12:2 {$2}",
+     {0, 0x10000, 0x20000, 0x30000, 0x40000, 0x50000, 0x60000, 0x70000},
+     0},
     {ADDRESSES "add (8) r12:d r11:d 0x3BFC:uw; mov (8) r13:d 0x3C00:uw\n"
                "store.ugm.d32.a64 (8) [r20:2] r12:1 {A@1,$1}\n"
                "atomic_fmin.ugm.d16u32.a64 (8) null:0 [r20:2] r13:1 {$2}\n"

@@ -109,10 +109,8 @@ START_TEST(text_gets_its_verdict) {
 END_TEST
 
 START_TEST(large_registers_halve_the_threads) {
-    Kernel kernel = {.text = "//.thread_config numGRF=256
-                             "
-                             "(W) mov (8) acc7:ud r0:ud; (W) mov (8) r255:ud acc7:ud
-                             "
+    Kernel kernel = {.text = "//.thread_config numGRF=256\n"
+                             "(W) mov (8) acc7:ud r0:ud; (W) mov (8) r255:ud acc7:ud\n"
                              "(W) send.gtwy (8) null r255 null:0 0x0 0x02000010 {EOT,A@1,$0}",
                      .bare = true,
                      .hpc = true,
