@@ -71,21 +71,29 @@ static void add_memory(KgEffects *effects, const KgNode *node) {
     KgEffect effect = {alias_class(kernel, root), kg_node_is(node, KG_STORES), true, 0, UINT64_MAX};
     const KgNode *declaration = kg_declaration(kernel, root);
     bool aliased = declaration->kind == KG_DECLARE_PARAMETER && declaration->parameter.may_alias;
-    uint64_t offset = 0, size, block, bytes = kg_type_bytes(node->type);
+    uint64_t offset = 0, size, block;
     if (!aliased && (!memory->dimension.offset ||
                      small_constant(bindings, memory->dimension.offset, &offset))) {
-        effect.begin = offset * bytes;
-        if (small_constant(bindings, node->access.offset, &block)) {
+        if (node->kind != KG_OP_SEND_LOAD_2D &&
+            small_constant(bindings, node->access.offset, &block)) {
             uint64_t count =
                 kg_element_count(kernel, node->result ? node->result : node->access.value);
-            effect.begin += block * bytes;
-            effect.end = effect.begin + count * kg_wave_size(kernel) * bytes;
+            offset += block;
+            effect.end = kg_bytes_of(node->type, offset + count * kg_wave_size(kernel));
         } else if (small_constant(bindings, memory->dimension.size, &size)) {
-            effect.end =
-                effect.begin + (node->packed ? kg_round_up(size * bytes, 4) : size * bytes);
+            size = kg_round_up(size, node->packed ? kg_type_packing(node->type) : 1);
+            effect.end = kg_bytes_of(node->type, offset + size);
         }
+        effect.begin = offset * kg_memory_bits(node->type) / 8;
     }
     KG_PUSH(bindings->arena, &effects->list, effect);
+}
+
+static bool add_side(void *data, const KgNode *side) {
+    if (kg_node_is(side, KG_ROUTED))
+        add_path(data, side);
+    add_memory(data, side);
+    return true;
 }
 
 static void add_regions(KgEffects *effects, const KgNode *node) {
@@ -132,10 +140,8 @@ static void add_value(void *data, KgNode *node, const KgField *field, KgExpr *va
 
 static void add_node(KgEffects *effects, const KgNode *node, bool deep) {
     kg_visit_values((KgNode *)node, add_value, effects);
-    if (kg_node_is(node, KG_ROUTED))
-        add_path(effects, node);
     if (kg_node_is(node, KG_LOADS | KG_STORES))
-        add_memory(effects, node);
+        kg_visit_sides(node, add_side, effects);
     if (node->kind == KG_OP_DPAS || node->kind == KG_OP_DPASW)
         add_slots(effects, node);
     if (node->result)

@@ -176,7 +176,8 @@ static void visit_binding(KgWavePairs *pairs, const KgNode *node, bool apart) {
 static void visit_node(KgWavePairs *pairs, const KgNode *node, bool apart) {
     if (node->kind == KG_OP_BARRIER && !apart)
         pairs->adrift = false;
-    pairs->adrift |= kg_node_is(node, KG_LOADS) && node->access.scope;
+    pairs->adrift |=
+        kg_node_is(node, KG_LOADS) && (node->access.scope || node->kind == KG_OP_ATOMIC);
     pairs->apart[node->id] = apart || pairs->adrift;
     if (node->result)
         add_bits(pairs, node->result, apart ? ALL_BITS : result_bits(pairs, node));

@@ -100,9 +100,10 @@ typedef enum KgOpcode {
     // is
     // false they are anything. Optional, except for compare-exchange on KG_U32 and KG_U64.
     KG_M_ATOMIC,
-    // Optional. A global load whose `bytes` go to LDS, at the byte address that its data gives. If
-    // that is uniform, lane l's go l * `bytes` further on. A lane whose predicate is false writes
-    // zeros. It is a store to LDS like any other for this wave's later accesses and barriers.
+    // Optional. A global load whose `bytes` go to LDS, at the byte address that its data gives: each
+    // lane's own with KG_FEATURE_ASYNC_LDS, else a uniform one, from which lane l's go l * `bytes`
+    // further on. A lane whose predicate is false writes zeros. It is a store to LDS like any other
+    // for this wave's later accesses and barriers.
     KG_M_LOAD_TO_LDS,
     // Optional, in full waves. A load from LDS of `bytes` of `type` in each lane, which are then
     // turned as the IR's are, with `columns` in `condition_count`.
@@ -185,6 +186,8 @@ typedef enum KgAccessFlag {
     // A scoped load acquires and a scoped store releases. Neither is moved, merged or dropped.
     KG_ACCESS_WORKGROUP_SCOPE = 32,
     KG_ACCESS_DEVICE_SCOPE = 64,
+    KG_ACCESS_UNTIL_BARRIER =
+        128, // of a copy to LDS: this wave touches none of its bytes before its next barrier
     KG_ACCESS_SCOPED = KG_ACCESS_WORKGROUP_SCOPE | KG_ACCESS_DEVICE_SCOPE,
 } KgAccessFlag;
 

@@ -151,14 +151,20 @@ static void link_given(const Drawing *drawing, const KgNode *node, KgExpr dimens
                "constraint=false style=dotted color=\"#999999\" arrowhead=onormal");
 }
 
+static bool link_memory(void *data, const KgNode *side) {
+    const Drawing *drawing = data;
+    uint32_t memory = id_of(drawing, side->access.memory);
+    bool stores = kg_node_is(side, KG_STORES);
+    draw_arrow(drawing, stores ? side->id : memory, stores ? memory : side->id,
+               kg_format(drawing->arena, "constraint=false style=dashed color=\"%s\"",
+                         colours_of(drawing, side->access.memory)[0]));
+    return true;
+}
+
 static void draw_links(void *data, KgNode *node) {
     const Drawing *drawing = data;
     if (kg_node_is(node, KG_LOADS | KG_STORES)) {
-        uint32_t memory = id_of(drawing, node->access.memory);
-        bool loads = kg_node_is(node, KG_LOADS);
-        draw_arrow(drawing, loads ? memory : node->id, loads ? node->id : memory,
-                   kg_format(drawing->arena, "constraint=false style=dashed color=\"%s\"",
-                             colours_of(drawing, node->access.memory)[0]));
+        kg_visit_sides(node, link_memory, data);
         KG_FOR_EACH (const KgExpr, dimension, &node->access.elements)
             link_given(drawing, node, *dimension);
     }

@@ -19,6 +19,8 @@ static void put_field(KgText *out, const KgKernel *kernel, const KgNode *node,
             kg_text_format(out, "\"%s\"", kg_name_text(kernel->context, *item));
         else if (field->shape == KG_SHAPE_WORD)
             kg_text_put(out, field->words[*item]);
+        else if (field->shape == KG_SHAPE_FLAG || field->shape == KG_SHAPE_TYPE)
+            kg_text_put(out, field->shape == KG_SHAPE_FLAG ? "true" : kg_type_name(*item));
         else if (field->shape == KG_SHAPE_NUMBER || field->shape == KG_SHAPE_NUMBERS)
             kg_text_unsigned(out, *item);
         else

@@ -83,9 +83,8 @@ static void check_assertion(Machine *machine) {
 
 static void assign(Machine *machine) {
     uint32_t count = kg_element_count(machine->kernel, machine->node->assign.value);
-    uint64_t *staged = stage(machine, 0, count);
-    kg_interp_read_all(machine, machine->node->assign.value, count, staged);
-    kg_interp_write(machine, staged, count);
+    kg_interp_write(machine, kg_interp_read_staged(machine, 0, machine->node->assign.value, count),
+                    count);
 }
 
 static void forget_all(Machine *machine, const KgIds *names) {
@@ -123,7 +122,7 @@ static void meet_partner(Machine *machine) {
 static void choose_lanes(Machine *machine) {
     const KgNode *node = machine->node;
     uint64_t inactive = kg_low_mask(machine->width) & ~machine->wave->mask;
-    if (kg_node_is(node, KG_WHOLE_WAVE) && inactive)
+    if (inactive && kg_needs_whole_wave(node))
         FAULT(machine, first_lane(machine), "it needs a full mask, and lane %u is not active",
               kg_trailing_zeros(inactive));
     if (kg_node_is(node, KG_SCALAR) ||
@@ -131,13 +130,26 @@ static void choose_lanes(Machine *machine) {
         act_as_scalar(machine);
 }
 
+static void (*const computations[KG_KIND_COUNT])(Machine *machine) = {
+    [KG_OP_ASSIGN] = assign,
+    [KG_OP_DIRECT_TO_LDS] = kg_interp_transfer,
+    [KG_OP_TDM_TO_LDS] = kg_interp_transfer,
+    [KG_OP_ATOMIC] = kg_interp_atomic,
+    [KG_OP_SEND_LOAD] = kg_interp_send,
+    [KG_OP_SEND_STORE] = kg_interp_send,
+    [KG_OP_SEND_LOAD_2D] = kg_interp_send_2d,
+    [KG_OP_SHUFFLE] = kg_interp_shuffle,
+    [KG_OP_EXCHANGE] = kg_interp_exchange,
+    [KG_OP_REDUCE] = kg_interp_reduce,
+    [KG_OP_SEED_PRNG] = kg_interp_seed,
+    [KG_OP_MULTIPLY] = kg_interp_multiply,
+    [KG_OP_DPAS] = kg_interp_dpas,
+};
+
 static void execute(Machine *machine) {
     static const uint64_t zero = 0;
     const KgNode *node = machine->node;
     switch (node->kind) {
-    case KG_OP_ASSIGN:
-        assign(machine);
-        break;
     case KG_OP_ALLOCATE:
         kg_interp_forget(machine, node->result);
         break;
@@ -169,21 +181,13 @@ static void execute(Machine *machine) {
     case KG_OP_BARRIER:
         wait_here(machine, AT_BARRIER);
         break;
-    case KG_OP_SEND_LOAD:
-    case KG_OP_SEND_STORE:
-        kg_interp_send(machine);
-        break;
-    case KG_OP_MULTIPLY:
-        kg_interp_multiply(machine);
-        break;
-    case KG_OP_DPAS:
-        kg_interp_dpas(machine);
-        break;
     case KG_OP_DPASW:
         meet_partner(machine);
         return;
     default:
-        if (kg_node_is(node, KG_ROUTED))
+        if (computations[node->kind])
+            computations[node->kind](machine);
+        else if (kg_node_is(node, KG_ROUTED))
             kg_interp_access(machine);
     }
     kg_interp_trace(machine);

@@ -86,10 +86,10 @@ void kg_interp_stage_tags(Machine *machine, KgExpr value, uint32_t count) {
 
 static void move_shared_tag(Machine *machine, Tag *tag, uint64_t index) {
     Tags *tags = machine->tags;
-    const KgNode *node = machine->node;
+    const KgNode *node = machine->access;
     const Memory *memory = &machine->memories[kg_symbol_id(machine->kernel, node->access.memory)];
-    uint64_t place =
-        kg_map_pair(memory->storage, (uint32_t)(memory->start + index * kg_type_bytes(node->type)));
+    uint64_t place = kg_map_pair(memory->storage,
+                                 (uint32_t)((memory->start + index) * kg_memory_bits(node->type)));
     uint32_t number = kg_map_get(&tags->places, place);
     if (!number) {
         KG_PUSH(machine->arena, &tags->shared, (Tag){0});
@@ -109,12 +109,12 @@ static void note_first(KgTensorElement *known, KgTensorElement found) {
 void kg_interp_move_tag(Machine *machine, uint32_t element, uint64_t lane, uint64_t index) {
     if (!is_followed(machine))
         return;
-    const KgNode *node = machine->node;
+    const KgNode *node = machine->access;
     Tag *tag = &staged_tags(machine, element)[lane];
     KgTensorElement moved = {node->access.memory, index};
     if (kg_declaration(machine->kernel, moved.user)->kind != KG_DIM_USER)
         move_shared_tag(machine, tag, index);
-    else if (kg_node_is(node, KG_LOADS))
+    else if (!kg_node_is(node, KG_STORES))
         *tag = (Tag){.origin = moved};
     else if (tag->holder)
         note_first(&machine->options.holdings->stored[tag->holder - 1], moved);
@@ -128,7 +128,9 @@ void kg_interp_write_tags(Machine *machine) {
     const KgSymbol *symbol = kg_symbol(machine->kernel, node->result);
     uint32_t count = kg_element_count(machine->kernel, node->result);
     bool loads = kg_node_is(node, KG_LOADS), scalar = symbol->register_class == KG_SGPR;
-    if (!loads)
+    if (kg_node_is(node, KG_ACROSS_LANES))
+        kg_interp_stage_tags(machine, 0, count);
+    else if (!loads)
         kg_interp_stage_tags(
             machine, node->kind == KG_OP_ASSIGN ? node->assign.value : node->matrix.c, count);
     uint32_t staged = machine->tags->staged.count / machine->width;

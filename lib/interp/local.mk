@@ -1,4 +1,6 @@
 libkgir_la_SOURCES += \
+	lib/interp/access.c \
+	lib/interp/across.c \
 	lib/interp/contraction.c \
 	lib/interp/control.c \
 	lib/interp/holdings.c lib/interp/holdings.h \
@@ -7,11 +9,13 @@ libkgir_la_SOURCES += \
 	lib/interp/machine.h \
 	lib/interp/matrix.c \
 	lib/interp/memory.c \
+	lib/interp/memory.h \
 	lib/interp/path.c \
 	lib/interp/races.c \
 	lib/interp/registers.c \
 	lib/interp/report.c \
 	lib/interp/schedule.c \
+	lib/interp/send.c \
 	lib/interp/survey.c lib/interp/survey.h \
 	lib/interp/tensor.c lib/interp/tensor.h
 

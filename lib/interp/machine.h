@@ -25,7 +25,7 @@ typedef struct Storage {
 // A `user`, an `lds` or a view of one.
 typedef struct Memory {
     uint32_t storage; // its index
-    uint64_t start;   // in bytes
+    uint64_t start;   // in elements
     uint64_t size;    // in elements; UINT64_MAX if it has none
     bool wide;
 } Memory;
@@ -96,13 +96,15 @@ typedef struct Machine {
     // The operation at hand.
     Wave *wave;
     const KgNode *node;
-    uint64_t lanes; // that take part; a scalar operation has one, even if none is active
+    const KgNode *access; // the node, or the side of a transfer that has its turn
+    uint64_t lanes;       // that take part; a scalar operation has one, even if none is active
     uint32_t element;
     bool by_slot; // it names the slots of registers, not their logical elements
 
     Evaluator evaluator;
     Staging staging[3];
     KG_VECTOR(double) numbers;
+    KG_VECTOR(uint8_t) bytes;
     struct Paths *paths;
     struct Races *races;
     struct Tags *tags; // NULL unless holdings are asked for
@@ -121,7 +123,7 @@ static inline void act_as_scalar(Machine *machine) {
 
 static inline void turn_to(Machine *machine, Wave *wave, const KgNode *node) {
     machine->wave = wave;
-    machine->node = node;
+    machine->node = machine->access = node;
     machine->lanes = wave->mask;
     machine->by_slot = node->kind == KG_OP_DPAS || node->kind == KG_OP_DPASW;
 }
@@ -155,6 +157,8 @@ void kg_interp_require(Machine *machine, Lanes value, KgExpr expr);
 // The value that all lanes taking part agree on.
 uint64_t kg_interp_read_uniform(Machine *machine, KgExpr expr, const char *what);
 void kg_interp_read_all(Machine *machine, KgExpr expr, uint32_t count, uint64_t *staged);
+// The same, into one of the machine's stagings.
+uint64_t *kg_interp_read_staged(Machine *machine, unsigned which, KgExpr expr, uint32_t count);
 // To the operation's result. A `count` of 1 broadcasts.
 void kg_interp_write(Machine *machine, const uint64_t *staged, uint32_t count);
 void kg_interp_forget(Machine *machine, KgExpr name);
@@ -176,15 +180,31 @@ bool kg_interp_read_mapped(const Machine *machine, KgExpr dimension, Lanes *valu
 
 // memory.c
 void kg_interp_prepare_memories(Machine *machine);
+
+// access.c
 void kg_interp_access(Machine *machine);
+void kg_interp_transfer(Machine *machine);
+void kg_interp_atomic(Machine *machine);
+
+// send.c
 void kg_interp_send(Machine *machine);
+void kg_interp_send_2d(Machine *machine);
+
+// across.c
+void kg_interp_shuffle(Machine *machine);
+void kg_interp_exchange(Machine *machine);
+void kg_interp_reduce(Machine *machine);
+void kg_interp_seed(Machine *machine);
+// Returns the transposition of what a load has staged.
+const uint64_t *kg_interp_transpose(Machine *machine, const uint64_t *staged, uint32_t count);
+uint64_t kg_interp_combine(KgCombiner op, KgType type, uint64_t first, uint64_t second);
 
 // races.c
 void kg_interp_prepare_races(Machine *machine);
 void kg_interp_create_cells(Machine *machine, Storage *storage);
 // Faults on a race, and on reading shared memory that was never written.
 void kg_interp_touch(Machine *machine, Storage *storage, uint64_t offset, uint32_t size,
-                     uint64_t lane);
+                     uint64_t lane, bool writes);
 void kg_interp_finish_access(Machine *machine);
 void kg_interp_pass_barrier(Machine *machine, Workgroup *workgroup, const KgNode *barrier);
 

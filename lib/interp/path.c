@@ -33,8 +33,8 @@ typedef struct Path {
 
 typedef struct Paths {
     const KgNode **edges[2]; // by symbol id: the one that solves for it, for a load and for a store
-    Path *by_node;
-    uint32_t *step_numbers; // by symbol id, plus 1, in the path that is being walked
+    Path *by_node;           // by twice the id, plus one for a store
+    uint32_t *step_numbers;  // by symbol id, plus 1, in the path that is being walked
     KgWalk walk;
 
     Path *path;
@@ -48,7 +48,7 @@ typedef struct Paths {
 void kg_interp_prepare_paths(Machine *machine) {
     KgKernel *kernel = machine->kernel;
     Paths *paths = machine->paths = KG_NEW(machine->arena, Paths);
-    paths->by_node = KG_NEW_ARRAY(machine->arena, Path, kernel->node_count);
+    paths->by_node = KG_NEW_ARRAY(machine->arena, Path, (size_t)kernel->node_count * 2);
     paths->step_numbers = KG_NEW_ARRAY(machine->arena, uint32_t, kernel->symbols.count);
     paths->walk = (KgWalk){.kernel = kernel, .arena = machine->arena};
     for (int store = 0; store < 2; store++) {
@@ -111,7 +111,7 @@ static void weigh_inputs(Machine *machine, Step *step, const KgIds *dimensions) 
 static uint32_t walk_to(Machine *machine, KgExpr dimension);
 
 static void follow_edge(Machine *machine, Step *step) {
-    bool store = kg_node_is(machine->node, KG_STORES);
+    bool store = kg_node_is(machine->access, KG_STORES);
     const KgNode *edge =
         machine->paths->edges[store][kg_symbol_id(machine->kernel, step->dimension)];
     const KgIds *known = store ? &edge->edge.sources : &edge->edge.destinations;
@@ -141,7 +141,7 @@ static uint32_t walk_to(Machine *machine, KgExpr dimension) {
         return paths->step_numbers[id] - 1;
     const KgNode *node = kg_declaration(machine->kernel, dimension);
     Step step = {.dimension = dimension, .kind = GIVEN};
-    if (pick_factor(machine, &step, &machine->node->access.elements)) {
+    if (pick_factor(machine, &step, &machine->access->access.elements)) {
         step.kind = ELEMENT;
         step.moves = true;
     } else if (!machine->wave->state->givers[id] && !kg_node_is(node, KG_HARDWARE) &&
@@ -155,9 +155,10 @@ static uint32_t walk_to(Machine *machine, KgExpr dimension) {
 
 static void start_path(Machine *machine) {
     Paths *paths = machine->paths;
-    Path *path = paths->path = &paths->by_node[machine->node->id];
+    Path *path = paths->path =
+        &paths->by_node[(size_t)machine->node->id * 2 + kg_node_is(machine->access, KG_STORES)];
     if (!path->steps.count) {
-        const KgNode *memory = kg_declaration(machine->kernel, machine->node->access.memory);
+        const KgNode *memory = kg_declaration(machine->kernel, machine->access->access.memory);
         kg_walk_forget(&paths->walk);
         note_arguments(machine, memory->dimension.base);
         note_arguments(machine, memory->dimension.size);
@@ -284,7 +285,8 @@ static _Noreturn void fault_overflow(Machine *machine, uint64_t lanes) {
 // Returns the lanes in which a `split` or `join` needs over 32 bits: that matters only in bounds.
 static uint64_t take_steps(Machine *machine, bool moving, uint32_t element, Indices *indices) {
     const Path *path = machine->paths->path;
-    bool wide = machine->memories[kg_symbol_id(machine->kernel, machine->node->access.memory)].wide;
+    bool wide =
+        machine->memories[kg_symbol_id(machine->kernel, machine->access->access.memory)].wide;
     uint64_t overflow = 0;
     for (uint32_t i = 0; i < path->steps.count; i++) {
         const Step *step = &path->steps.items[i];
@@ -311,7 +313,7 @@ Indices kg_interp_find_indices(Machine *machine, uint32_t element) {
     uint64_t overflow = paths->fixed_overflow | take_steps(machine, true, element, &indices);
     if (overflow & ~indices.outside)
         fault_overflow(machine, overflow & ~indices.outside);
-    KgExpr memory = machine->node->access.memory;
+    KgExpr memory = machine->access->access.memory;
     uint64_t size = machine->memories[kg_symbol_id(machine->kernel, memory)].size;
     indices.values = values_of(machine, paths->path->steps.count - 1);
     if (size != UINT64_MAX)

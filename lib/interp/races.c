@@ -5,14 +5,16 @@
 // present one if the same wave made it, if a barrier of their workgroup came in between, or if the
 // present wave has heard of it. Waves hear through events: a scoped store is a release that carries
 // all its wave has done and heard, and a scoped load of that cell acquires it. So the verdict does
-// not depend on the order in which waves happen to run.
+// not depend on the order in which waves happen to run. An atomic reads and writes, and stays among
+// the readers; without a scope it carries no news, but hands on the release that it overwrites.
 #include "interp/machine.h"
 
 typedef struct Access {
     uint32_t wave; // its id; 0 for no access
     uint32_t time;
     KgLocation location;
-    uint8_t lane, scope;
+    uint8_t lane, scope; // the waves with whose scoped accesses it does not race
+    bool updates;        // it is an atomic
 } Access;
 
 typedef struct Reader {
@@ -24,6 +26,8 @@ typedef struct Cell {
     Access write;
     uint32_t readers; // a list, the latest first
     uint32_t release; // the event of the write, if it had a scope
+    bool updated;     // some of the readers may be atomics
+    bool guarded;     // some may race with a write of device scope
 } Cell;
 
 // A release has a wave; a barrier has none; an event without barrier times only joins others.
@@ -143,13 +147,13 @@ static bool scopes_meet(const Machine *machine, const Access *earlier, const Acc
 }
 
 static uint64_t element_at(const Machine *machine, const Storage *storage, const Cell *cell) {
-    return ((uint64_t)(cell - storage->cells) << storage->cell_shift) /
-           kg_type_bytes(machine->node->type);
+    return ((uint64_t)(cell - storage->cells) << storage->cell_shift) * 8 /
+           kg_memory_bits(machine->node->type);
 }
 
 static _Noreturn void fault_race(Machine *machine, const Storage *storage, const Cell *cell,
                                  const Access *earlier, const Access *present) {
-    const char *verb = earlier == &cell->write ? "writes" : "reads";
+    const char *verb = earlier == &cell->write || earlier->updates ? "writes" : "reads";
     kg_interp_report(machine, present->lane,
                      "a race on element %" PRIu64 " of '%s': another wave %s it, and no %s orders "
                      "the two",
@@ -169,6 +173,8 @@ static void drop_reader(Races *races, uint32_t *link) {
 
 static void add_reader(Machine *machine, const Storage *storage, Cell *cell, const Access *access) {
     Races *races = machine->races;
+    cell->updated |= access->updates;
+    cell->guarded |= access->scope != KG_SCOPE_DEVICE;
     while (cell->readers &&
            happens_before(machine, storage, &races->readers.items[cell->readers].access))
         drop_reader(races, &cell->readers);
@@ -185,6 +191,27 @@ static void add_reader(Machine *machine, const Storage *storage, Cell *cell, con
     cell->readers = reader;
 }
 
+static void acquire(Machine *machine, uint32_t release) {
+    uint64_t pair = kg_map_pair(machine->wave->id, release);
+    if (!kg_map_get(&machine->races->acquired, pair))
+        hear(machine, machine->wave, release);
+    kg_map_put(machine->arena, &machine->races->acquired, pair, 1);
+}
+
+// Atomics do not follow one another, so a read must come after each, not just the last.
+static void check_updates(Machine *machine, const Storage *storage, Cell *cell,
+                          const Access *access) {
+    const Reader *readers = machine->races->readers.items;
+    cell->updated = false;
+    for (uint32_t next = cell->readers; next; next = readers[next].next) {
+        const Access *earlier = &readers[next].access;
+        cell->updated |= earlier->updates;
+        if (earlier->updates && !scopes_meet(machine, earlier, access) &&
+            !happens_before(machine, storage, earlier))
+            fault_race(machine, storage, cell, earlier, access);
+    }
+}
+
 static void read_cell(Machine *machine, const Storage *storage, Cell *cell, const Access *access) {
     if (storage->local && !in_workgroup(machine, cell->write.wave))
         FAULT(machine, access->lane,
@@ -192,13 +219,13 @@ static void read_cell(Machine *machine, const Storage *storage, Cell *cell, cons
               "another wave with no barrier in between",
               element_at(machine, storage, cell), name_of(machine, storage->name));
     if (access->scope && scopes_meet(machine, &cell->write, access)) {
-        uint64_t pair = kg_map_pair(access->wave, cell->release);
-        if (!kg_map_get(&machine->races->acquired, pair))
-            hear(machine, machine->wave, cell->release);
-        kg_map_put(machine->arena, &machine->races->acquired, pair, 1);
+        if (machine->node->access.scope)
+            acquire(machine, cell->release);
     } else if (!happens_before(machine, storage, &cell->write)) {
         fault_race(machine, storage, cell, &cell->write, access);
     }
+    if (cell->updated && access->scope != KG_SCOPE_DEVICE)
+        check_updates(machine, storage, cell, access);
     add_reader(machine, storage, cell, access);
 }
 
@@ -217,9 +244,12 @@ static void write_cell(Machine *machine, const Storage *storage, Cell *cell, con
     if (!(access->scope && scopes_meet(machine, &cell->write, access)) &&
         !happens_before(machine, storage, &cell->write))
         fault_race(machine, storage, cell, &cell->write, access);
-    for (uint32_t *link = &cell->readers; *link;) {
+    bool may_race = cell->guarded || access->scope != KG_SCOPE_DEVICE;
+    for (uint32_t *link = &cell->readers; may_race && *link;) {
         Reader *reader = &races->readers.items[*link];
-        if (happens_before(machine, storage, &reader->access))
+        bool is_own =
+            access->updates && reader->access.updates && reader->access.wave == access->wave;
+        if (!is_own && happens_before(machine, storage, &reader->access))
             drop_reader(races, link);
         else if (scopes_meet(machine, &reader->access, access))
             link = &reader->next;
@@ -227,24 +257,32 @@ static void write_cell(Machine *machine, const Storage *storage, Cell *cell, con
             fault_race(machine, storage, cell, &reader->access, access);
     }
     cell->write = *access;
-    cell->release = access->scope ? release(machine) : 0;
+    cell->release = machine->node->access.scope ? release(machine)
+                    : access->updates           ? cell->release
+                                                : 0;
 }
 
 void kg_interp_touch(Machine *machine, Storage *storage, uint64_t offset, uint32_t size,
-                     uint64_t lane) {
+                     uint64_t lane, bool writes) {
     const KgNode *node = machine->node;
-    Access access = {machine->wave->id, machine->races->now, node->location, (uint8_t)lane,
-                     node->access.scope};
+    bool updates = node->kind == KG_OP_ATOMIC;
+    Access access = {machine->wave->id,
+                     machine->races->now,
+                     node->location,
+                     (uint8_t)lane,
+                     updates && !node->access.scope ? KG_SCOPE_DEVICE : node->access.scope,
+                     updates};
     Cell *last = &storage->cells[(offset + size - 1) >> storage->cell_shift];
     for (Cell *cell = &storage->cells[offset >> storage->cell_shift]; cell <= last; cell++)
-        if (node->result)
-            read_cell(machine, storage, cell, &access);
-        else
+        if (writes)
             write_cell(machine, storage, cell, &access);
+        else
+            read_cell(machine, storage, cell, &access);
 }
 
 void kg_interp_finish_access(Machine *machine) {
-    machine->wave->polled |= machine->node->result && machine->node->access.scope;
+    const KgNode *node = machine->node;
+    machine->wave->polled |= node->result && (node->access.scope || node->kind == KG_OP_ATOMIC);
     machine->races->now += machine->races->release != 0;
     machine->races->release = 0;
 }

@@ -188,6 +188,12 @@ void kg_interp_read_all(Machine *machine, KgExpr expr, uint32_t count, uint64_t 
     }
 }
 
+uint64_t *kg_interp_read_staged(Machine *machine, unsigned which, KgExpr expr, uint32_t count) {
+    uint64_t *staged = stage(machine, which, count);
+    kg_interp_read_all(machine, expr, count, staged);
+    return staged;
+}
+
 void kg_interp_check_given(Machine *machine, KgExpr dimension, Lanes value) {
     KgKind kind = kg_declaration(machine->kernel, dimension)->kind;
     if (kind == KG_DIM_USER || kind == KG_DIM_SUBDIM)

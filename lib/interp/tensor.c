@@ -21,8 +21,8 @@ void kg_interp_tensor_fault(TensorMachine *machine, const char *format, ...) {
     stop(machine, KG_FAULTED);
 }
 
-static const char *tuple_text(const TensorMachine *machine, uint32_t rank,
-                              const uint64_t *numbers) {
+const char *kg_interp_tuple_text(const TensorMachine *machine, uint32_t rank,
+                                 const uint64_t *numbers) {
     KgText text = {.arena = machine->arena};
     for (uint32_t axis = 0; axis < rank; axis++)
         kg_text_format(&text, "%s%" PRIu64, axis ? ", " : "", numbers[axis]);
@@ -37,7 +37,7 @@ static uint64_t count_elements(TensorMachine *machine, uint32_t rank, const uint
         return count;
     kg_error(machine->kernel->context, machine->node->location,
              "the interpreter holds tensors of up to %d elements, and this one has the shape %s",
-             MAX_ELEMENTS, tuple_text(machine, rank, extents));
+             MAX_ELEMENTS, kg_interp_tuple_text(machine, rank, extents));
     stop(machine, KG_FAILED);
 }
 
@@ -68,8 +68,8 @@ static void check_shapes(TensorMachine *machine, const Tensor *first, const Tens
         (first->rank != second->rank ||
          memcmp(first->extents, second->extents, first->rank * sizeof(uint64_t)) != 0))
         kg_interp_tensor_fault(machine, "the shapes %s and %s differ",
-                               tuple_text(machine, first->rank, first->extents),
-                               tuple_text(machine, second->rank, second->extents));
+                               kg_interp_tuple_text(machine, first->rank, first->extents),
+                               kg_interp_tuple_text(machine, second->rank, second->extents));
 }
 
 static Tensor find_shape(TensorMachine *machine, KgExpr root) {
@@ -152,7 +152,7 @@ static bool find_element(TensorMachine *machine, const View *view, uint64_t *ele
         kg_interp_tensor_fault(machine,
                                "element %s of the tensor is outside the buffer that was passed for "
                                "'$%s', which holds %" PRIu64 " of %s",
-                               tuple_text(machine, view->axes.rank, view->axes.position),
+                               kg_interp_tuple_text(machine, view->axes.rank, view->axes.position),
                                view->pointer->name, count, kg_type_name(machine->node->type));
     *element = (uint64_t)view->axes.index + view->offset;
     return true;
@@ -169,6 +169,17 @@ static Tensor load(TensorMachine *machine) {
     return result;
 }
 
+static void check_whole_bytes(TensorMachine *machine, const View *view, const bool *stored) {
+    uint64_t group = kg_byte_group(machine->node->type),
+             count = kg_array_count(view->pointer->array);
+    for (uint64_t i = 0; group > 1 && i < kg_round_up(count, group); i++)
+        if (i % group && (i < count && stored[i]) != (i - 1 < count && stored[i - 1]))
+            kg_interp_tensor_fault(machine,
+                                   "a store covers whole bytes, and this one has just one of the "
+                                   "elements %" PRIu64 " and %" PRIu64 " of '$%s'",
+                                   i - 1, i, view->pointer->name);
+}
+
 // No lowering could say which of two stores to one element wins, so that is a race.
 static void store(TensorMachine *machine) {
     View view = open_view(machine);
@@ -180,24 +191,35 @@ static void store(TensorMachine *machine) {
         if (!find_element(machine, &view, &element))
             continue;
         if (stored[element])
-            kg_interp_tensor_fault(machine,
-                                   "a race on element %" PRIu64 " of '$%s': element %s of the "
-                                   "tensor is the second to be stored there",
-                                   element, view.pointer->name,
-                                   tuple_text(machine, view.axes.rank, view.axes.position));
+            kg_interp_tensor_fault(
+                machine,
+                "a race on element %" PRIu64 " of '$%s': element %s of the "
+                "tensor is the second to be stored there",
+                element, view.pointer->name,
+                kg_interp_tuple_text(machine, view.axes.rank, view.axes.position));
         stored[element] = true;
         kg_array_set(view.pointer->array, element, value.values[value.rank ? i : 0]);
     }
+    check_whole_bytes(machine, &view, stored);
     kg_release(machine->arena, stored, kg_array_count(view.pointer->array) * sizeof *stored);
     kg_interp_release_tensor(machine, &value);
 }
 
+static Factor evaluate_factor(TensorMachine *machine, KgExpr operand, KgExpr scale) {
+    return (Factor){evaluate(machine, operand), scale ? evaluate(machine, scale) : (Tensor){0},
+                    kg_type_of(machine->kernel, operand), kg_type_of(machine->kernel, scale)};
+}
+
 static Tensor contract(TensorMachine *machine) {
-    Tensor a = evaluate(machine, machine->node->contraction.a);
-    Tensor b = evaluate(machine, machine->node->contraction.b);
-    Tensor result = kg_interp_contract(machine, &a, &b);
-    kg_interp_release_tensor(machine, &a);
-    kg_interp_release_tensor(machine, &b);
+    const KgNode *node = machine->node;
+    Factor factors[2];
+    factors[0] = evaluate_factor(machine, node->contraction.a, node->contraction.scaling.a);
+    factors[1] = evaluate_factor(machine, node->contraction.b, node->contraction.scaling.b);
+    Tensor result = kg_interp_contract(machine, &factors[0], &factors[1]);
+    for (size_t i = 0; i < KG_COUNT_OF(factors); i++) {
+        kg_interp_release_tensor(machine, &factors[i].values);
+        kg_interp_release_tensor(machine, &factors[i].scale);
+    }
     return result;
 }
 
@@ -233,7 +255,7 @@ static void trace(const TensorMachine *machine, const KgNode *node) {
     const Tensor *result = node->result ? tensor_of(machine, node->result) : NULL;
     if (result && result->values)
         kg_text_format(out, " %s of shape %s", kg_symbol_name(machine->kernel, node->result),
-                       tuple_text(machine, result->rank, result->extents));
+                       kg_interp_tuple_text(machine, result->rank, result->extents));
     kg_text_character(out, '\n');
 }
 

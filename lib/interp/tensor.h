@@ -55,6 +55,15 @@ static inline void advance(Odometer *odometer) {
 _Noreturn void kg_interp_tensor_fault(TensorMachine *machine, const char *format, ...) KG_PRINTF(2);
 Tensor kg_interp_create_tensor(TensorMachine *machine, uint32_t rank, const uint64_t *extents);
 void kg_interp_release_tensor(TensorMachine *machine, Tensor *tensor);
-Tensor kg_interp_contract(TensorMachine *machine, const Tensor *a, const Tensor *b);
+const char *kg_interp_tuple_text(const TensorMachine *machine, uint32_t rank,
+                                 const uint64_t *numbers);
+
+// An operand of a contraction. Its scale has no values if there is none.
+typedef struct Factor {
+    Tensor values, scale;
+    KgType type, scale_type;
+} Factor;
+
+Tensor kg_interp_contract(TensorMachine *machine, const Factor *first, const Factor *second);
 
 #endif

@@ -78,7 +78,10 @@ uint32_t kg_narrow_bits(KgType type, double value) {
 
 uint32_t kg_round_stochastically(KgType type, float value, uint32_t random) {
     const KgFloatFormat *format = &kg_float_formats[type];
-    uint32_t code, dropped = F32_FRACTION_BITS - format->fraction_bits;
-    uint32_t fine = (uint32_t)(count_steps(format, value, &code) * power_of_two((int)dropped));
-    return finish(type, value, code + ((fine + (random >> (32 - dropped))) >> dropped));
+    uint32_t code, noise = kg_is_storage(type) ? 24 : F32_FRACTION_BITS - format->fraction_bits;
+    double steps = count_steps(format, value, &code);
+    if (kg_is_storage(type) && steps < 0.5)
+        steps = 0;
+    uint32_t fine = (uint32_t)(steps * power_of_two((int)noise));
+    return finish(type, value, code + ((fine + (random >> (32 - noise))) >> noise));
 }

@@ -19,7 +19,8 @@ double kg_narrow_value(KgType type, uint32_t bits);
 uint32_t kg_narrow_bits(KgType type, double value);
 
 // Rounds away from zero if the dropped bits and as many leading bits of `random` carry when added.
-// For a subnormal result, as many take part as a normal one would drop.
+// What is subnormal follows AMD's instructions: a 16-bit result heeds only as many bits as a normal
+// one would drop, and an 8-bit one is zero below half the least subnormal.
 uint32_t kg_round_stochastically(KgType type, float value, uint32_t random);
 
 #endif

@@ -181,6 +181,13 @@ KgSides kg_transfer_sides(const KgNode *transfer) {
     return sides;
 }
 
+bool kg_visit_sides(const KgNode *access, KgSideVisitor *visit, void *data) {
+    if (!kg_is_transfer(access))
+        return visit(data, access);
+    KgSides sides = kg_transfer_sides(access);
+    return visit(data, &sides.load) && visit(data, &sides.store);
+}
+
 KgTransposition kg_transposition(const KgNode *load) {
     unsigned bits = kg_memory_bits(load->type), rows = bits == 6 ? 16 : 64 / bits;
     return (KgTransposition){load->access.turn.rows ? load->access.turn.rows : rows,

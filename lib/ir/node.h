@@ -277,6 +277,11 @@ static inline bool kg_is_transfer(const KgNode *node) {
     return node->kind == KG_OP_DIRECT_TO_LDS || node->kind == KG_OP_TDM_TO_LDS;
 }
 
+// The memory that an access writes, if it writes one; else the one that it reads.
+static inline KgExpr kg_stored_memory(const KgNode *access) {
+    return kg_is_transfer(access) ? access->access.destination : access->access.memory;
+}
+
 // A transfer as the `load_tiled` and the `store_lds_tile` that it joins, for analyses. They borrow
 // its id and its list, and have neither result nor value.
 typedef struct KgSides {
@@ -284,6 +289,10 @@ typedef struct KgSides {
 } KgSides;
 
 KgSides kg_transfer_sides(const KgNode *transfer);
+
+// Calls `visit` on both sides of a transfer, or on any other access itself, while it returns true.
+typedef bool KgSideVisitor(void *data, const KgNode *side);
+bool kg_visit_sides(const KgNode *access, KgSideVisitor *visit, void *data);
 
 // The matrix that a transposing read turns, with the defaults filled in.
 typedef struct KgTransposition {
@@ -301,6 +310,9 @@ static inline KgType kg_b_type(const KgNode *multiply) {
     return multiply->matrix.scaling.b_type ? multiply->matrix.scaling.b_type : multiply->type;
 }
 
-enum { KG_DEFAULT_SCALE_BLOCK = 32 }; // of a `tensor_contraction`
+enum {
+    KG_DEFAULT_SCALE_BLOCK = 32, // of a `tensor_contraction`
+    KG_SEED_STRIDE = 65599,      // between a grid's axes, for `add_tid`, which knows no extents
+};
 
 #endif

@@ -117,11 +117,10 @@ static const KgField store_linear[]   = {STORED, IN(USER), HINTS};
 static const KgField direct_to_lds[]  = {TO_LDS, FILL, WORD("cache", access.cache, caches)};
 static const KgField tdm_to_lds[]     = {TO_LDS, WORD("cache", access.cache, caches)};
 static const KgField load_lds_tile[] = {
-    IN(LDS), ELEMENTS,
+    IN(LDS), ELEMENTS, HINTS,
     FIELD("transposed", access.turn.transposed, FLAG,   ANY, 0),
     FIELD("rows",       access.turn.rows,       NUMBER, ANY, POSITIVE),
-    FIELD("columns",    access.turn.columns,    NUMBER, ANY, POSITIVE),
-    HINTS};
+    FIELD("columns",    access.turn.columns,    NUMBER, ANY, POSITIVE)};
 static const KgField atomic[] = {
     STORED, IN(MEMORY), CHOICE("op", access.atomic.op, updates),
     FIELD("compare", access.atomic.compare, VALUE, NODE_TYPE, 0),

@@ -108,6 +108,11 @@ static inline bool kg_walks_backwards(const KgNode *node) {
     return kg_node_is(node, KG_STORES) && !kg_is_transfer(node);
 }
 
+static inline bool kg_needs_whole_wave(const KgNode *node) {
+    return kg_node_is(node, KG_WHOLE_WAVE) ||
+           (node->kind == KG_OP_LOAD_LDS_TILE && node->access.turn.transposed);
+}
+
 static inline bool kg_is_edge(const KgNode *node) {
     return kg_kinds[node->kind].section == KG_IN_EDGES;
 }

@@ -18,7 +18,7 @@ typedef struct Stores {
 static void note_store(void *data, KgNode *node) {
     Stores *stores = data;
     const KgKernel *kernel = stores->launch->kernel;
-    if (!kg_node_is(node, KG_STORES))
+    if (!kg_walks_backwards(node))
         return;
     KgExpr root = kg_memory_root(kernel, node->access.memory);
     if (kg_type_of(kernel, root) == KG_POINTER)

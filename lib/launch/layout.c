@@ -86,7 +86,7 @@ static void use_memory(void *data, KgNode *node) {
     Uses *uses = data;
     if (!kg_node_is(node, KG_LOADS | KG_STORES))
         return;
-    KgExpr memory = kg_is_transfer(node) ? node->access.destination : node->access.memory;
+    KgExpr memory = kg_stored_memory(node);
     uses->used[kg_symbol_id(uses->kernel, kg_memory_root(uses->kernel, memory))] = true;
 }
 

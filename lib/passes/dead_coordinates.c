@@ -71,7 +71,9 @@ static void search_operation(void *data, KgNode *node) {
     mention_fields(search, node);
     if (kg_node_is(node, KG_ROUTED) ||
         (!search->kernel->launch && kg_node_is(node, KG_LOADS | KG_STORES)))
-        follow(search, node->access.memory, kg_node_is(node, KG_STORES));
+        follow(search, node->access.memory, kg_walks_backwards(node));
+    if (kg_is_transfer(node))
+        follow(search, node->access.destination, true);
 }
 
 static bool is_live(const Search *search, const KgNode *node) {

@@ -49,10 +49,10 @@ static void note_node(void *data, KgNode *node) {
     Finder *finder = data;
     Plan *plan = finder->plan;
     if (kg_node_is(node, KG_STORES))
-        kg_map_put(
-            plan->run->arena, &finder->stored,
-            kg_map_pair(plan->tangles[node->id], kg_memory_root(plan->kernel, node->access.memory)),
-            1);
+        kg_map_put(plan->run->arena, &finder->stored,
+                   kg_map_pair(plan->tangles[node->id],
+                               kg_memory_root(plan->kernel, kg_stored_memory(node))),
+                   1);
     if (!is_matrix(node))
         return;
     *site_of(plan, node) = (Site){.node = node, .has_dpas = node->kind == KG_OP_DPAS};

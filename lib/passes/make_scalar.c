@@ -17,8 +17,9 @@ typedef struct Scalariser {
 
 static bool is_scalar_context(const KgKernel *kernel, KgNode *node, const KgField *field,
                               const KgExpr *value) {
-    if (node->kind == KG_OP_SEND_LOAD || node->kind == KG_OP_SEND_STORE)
-        return value == &node->access.offset;
+    if (node->kind == KG_OP_SEND_LOAD || node->kind == KG_OP_SEND_STORE ||
+        node->kind == KG_OP_SEND_LOAD_2D)
+        return field->flags & KG_FIELD_SCALAR && value != &node->access.mask;
     bool has_condition = node->kind == KG_OP_CONDITIONAL || node->kind == KG_OP_FOR_LOOP;
     return (node->result || has_condition) && kg_readers(kernel, node, field) & KG_READ_BY_WAVE;
 }

@@ -113,14 +113,15 @@ typedef struct Straightener {
     KgIds unrolled; // around the operation
 } Straightener;
 
-static void add_straight_edge(Straightener *straightener, const KgNode *access) {
+static bool add_straight_edge(void *data, const KgNode *access) {
+    Straightener *straightener = data;
     KgCut *cut = straightener->cut;
     KgKernel *kernel = cut->kernel;
     bool store = kg_node_is(access, KG_STORES);
     KgExpr memory = access->access.memory;
     if (!kg_map_get(&straightener->memories, memory) ||
         kg_map_get(&straightener->joined, kg_map_pair(memory, store)))
-        return;
+        return true;
     kg_map_put(cut->arena, &straightener->joined, kg_map_pair(memory, store), 1);
     KgNode *edge = kg_node_create(kernel, store ? KG_EDGE_FLATTEN : KG_EDGE_TILE, 0);
     KgIds *factors = store ? &edge->edge.sources : &edge->edge.destinations;
@@ -134,12 +135,13 @@ static void add_straight_edge(Straightener *straightener, const KgNode *access) 
         KG_PUSH(kernel->arena, factors, *dimension);
     mend_edge(edge);
     KG_PUSH(kernel->arena, &kernel->coordinates, edge);
+    return true;
 }
 
 static void straighten_region(Straightener *straightener, const KgRegion *region) {
     KG_FOR_EACH (KgNode *const, node, region) {
         if (kg_node_is(*node, KG_ROUTED))
-            add_straight_edge(straightener, *node);
+            kg_visit_sides(*node, add_straight_edge, straightener);
         bool unrolls = (*node)->kind == KG_OP_UNROLL && straightener->cut->variant;
         if (unrolls)
             KG_PUSH(straightener->cut->arena, &straightener->unrolled, (*node)->group.dimension);

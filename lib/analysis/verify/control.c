@@ -43,7 +43,7 @@ static bool verify_destination(Verifier *verifier, const KgNode *node) {
     if (!kg_node_is(node, KG_LOADS) && wanted != KG_VGPR && (wanted == KG_SGPR) != scalar)
         return kg_refuse(verifier, node, "'%s' was first defined as a %s register", name,
                          scalar ? "scalar" : "per-lane");
-    if (scalar && kg_node_is(node, KG_WHOLE_WAVE))
+    if (scalar && (kg_needs_whole_wave(node) || kg_node_is(node, KG_ACROSS_LANES | KG_STORES)))
         return kg_refuse(verifier, node, "'%s' cannot write the scalar register '%s'",
                          kg_node_name(node), name);
     if (symbol->count > KG_MAX_REGISTER_COUNT)
@@ -90,6 +90,18 @@ static bool is_plain_assignment(const Verifier *verifier, const KgNode *node) {
     return !kg_type_error(kernel, node->assign.value);
 }
 
+static bool verify_exchange(Verifier *verifier, const KgNode *node) {
+    uint32_t wave = kg_wave_size(verifier->kernel), width = node->across.width;
+    if (!width || wave % width)
+        return kg_refuse(verifier, node, "'width' must divide the wave size, which is %u", wave);
+    uint32_t count = kg_element_count(verifier->kernel, node->across.value);
+    return count % (wave / width) == 0 ||
+           kg_refuse(verifier, node,
+                     "the wave has %u groups of %u lanes, so the value needs a multiple of %u "
+                     "elements, not %u",
+                     wave / width, width, wave / width, count);
+}
+
 static bool verify_operation(Verifier *verifier, const KgNode *node) {
     bool matrix =
         node->kind == KG_OP_MULTIPLY || node->kind == KG_OP_DPAS || node->kind == KG_OP_DPASW;
@@ -100,6 +112,10 @@ static bool verify_operation(Verifier *verifier, const KgNode *node) {
         return false;
     if (kg_node_is(node, KG_LOADS | KG_STORES) && !kg_verify_access(verifier, node))
         return false;
+    if (node->kind == KG_OP_EXCHANGE && !verify_exchange(verifier, node))
+        return false;
+    if (node->kind == KG_OP_REDUCE && !(kg_types[node->type].family & KG_NUMBERS))
+        return kg_refuse(verifier, node, "'reduce' does not take %s", kg_type_name(node->type));
     if (matrix && !kg_verify_matrix(verifier, node))
         return false;
     if (!verifier->kernel->launch && !kg_verify_tensor(verifier, node))

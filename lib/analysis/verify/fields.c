@@ -136,7 +136,7 @@ static bool verify_level(Verifier *verifier, const KgNode *node) {
                          kg_node_name(node));
     if (!kernel->launch && !kg_node_is(node, KG_TENSOR_ONLY | KG_EITHER_LEVEL))
         return kg_refuse(verifier, node, "'%s' needs a kernel with a 'launch'", kg_node_name(node));
-    if (kg_node_is(node, KG_WHOLE_WAVE) && !kg_wave_size(kernel))
+    if (kg_needs_whole_wave(node) && !kg_wave_size(kernel))
         return kg_refuse(verifier, node, "'%s' needs 'wave=' in the 'launch'", kg_node_name(node));
     return true;
 }

@@ -20,10 +20,10 @@ static bool verify_parameter(Verifier *verifier, const KgNode *node) {
     if ((align || node->parameter.may_alias) && symbol->type != KG_POINTER)
         return kg_refuse(verifier, node, "only a pointer takes '%s'",
                          align ? "align" : "may_alias");
-    if (align && (!kg_is_power_of_two(align) || align < kg_type_bytes(symbol->pointee)))
+    if (align && (!kg_is_power_of_two(align) || align < kg_unit_bytes(symbol->pointee)))
         return kg_refuse(verifier, node,
                          "'align' takes a power of two, at least the %u bytes of an element",
-                         kg_type_bytes(symbol->pointee));
+                         kg_unit_bytes(symbol->pointee));
     if (node->parameter.multiple_of && !kg_is_integer(symbol->type))
         return kg_refuse(verifier, node, "only an integer takes 'multiple_of'");
     return true;

@@ -59,24 +59,69 @@ static bool verify_axes(Verifier *verifier, const KgNode *node, char side, uint3
     return true;
 }
 
-static bool find_contraction_rank(Verifier *verifier, const KgNode *node, uint32_t *rank) {
-    const KgKernel *kernel = verifier->kernel;
-    KgType a_type = kg_type_of(kernel, node->contraction.a),
-           b_type = kg_type_of(kernel, node->contraction.b);
-    const KgIds *summed = &node->contraction.a_dims, *batch = &node->contraction.a_batch;
-    uint32_t a, b;
-    if (a_type != b_type || !(kg_types[a_type].family & KG_NUMBERS) || node->type == KG_BOOL ||
-        kg_is_float(a_type) != kg_is_float(node->type))
+static bool verify_input_types(Verifier *verifier, const KgNode *node) {
+    KgType a = kg_type_of(verifier->kernel, node->contraction.a);
+    KgType b = kg_type_of(verifier->kernel, node->contraction.b);
+    KgType named = node->contraction.scaling.b_type;
+    bool mixes =
+        kg_is_float(a) && kg_is_float(b) && (named || (kg_is_storage(a) && kg_is_storage(b)));
+    if (named && named != b)
+        return kg_refuse(verifier, node, "'b_type' is %s, and B holds %s", kg_type_name(named),
+                         kg_type_name(b));
+    if ((a != b && !mixes) || !(kg_types[a].family & (KG_NUMBERS | KG_STORAGE)) ||
+        !(kg_types[node->type].family & KG_NUMBERS) || kg_is_float(a) != kg_is_float(node->type))
         return kg_refuse(verifier, node,
                          "'tensor_contraction' cannot sum products of %s and %s in %s",
-                         kg_type_name(a_type), kg_type_name(b_type), kg_type_name(node->type));
+                         kg_type_name(a), kg_type_name(b), kg_type_name(node->type));
+    return true;
+}
+
+// [R, J, G]: the 64 lanes are G groups, and each lane has whole rows of G blocks.
+static bool is_scale_tile(const KgIds *tile) {
+    const uint32_t *sizes = tile->items;
+    return tile->count == 3 && 64 % sizes[2] == 0 && sizes[0] % (64 / sizes[2]) == 0 &&
+           sizes[1] % sizes[2] == 0;
+}
+
+static bool verify_scale(Verifier *verifier, const KgNode *node, char side, uint32_t operand_rank) {
+    KgExpr scale = side == 'a' ? node->contraction.scaling.a : node->contraction.scaling.b;
+    const KgIds *tile = side == 'a' ? &node->contraction.shuffled_a : &node->contraction.shuffled_b;
+    uint32_t summed = node->contraction.a_dims.count, rank;
+    KgType type = kg_type_of(verifier->kernel, scale);
+    if (!find_rank(verifier, node, scale, &rank))
+        return false;
+    if (scale && (!kg_is_float(node->type) || (type != KG_E8M0 && (rank || type != KG_F32))))
+        return kg_refuse(verifier, node,
+                         "'scale_%c' scales floats, and is an e8m0 tensor, an e8m0 or an f32",
+                         side);
+    if (tile->count &&
+        (!rank || !is_scale_tile(tile) || summed + node->contraction.a_batch.count == operand_rank))
+        return kg_refuse(
+            verifier, node,
+            "'shuffled_%c' needs a scale tensor, an operand with a free axis, and [R, J, "
+            "G] where G divides 64 and J, and 64 / G divides R",
+            side);
+    if (rank && !summed)
+        return kg_refuse(verifier, node, "a scale tensor needs a summed axis to cut into blocks");
+    uint32_t wanted = operand_rank + !!tile->count;
+    return !rank || rank == wanted ||
+           kg_refuse(verifier, node, "'scale_%c' must have rank %u, not %u", side, wanted, rank);
+}
+
+static bool find_contraction_rank(Verifier *verifier, const KgNode *node, uint32_t *rank) {
+    const KgIds *summed = &node->contraction.a_dims, *batch = &node->contraction.a_batch;
+    uint32_t a, b;
+    if (!verify_input_types(verifier, node))
+        return false;
     if (summed->count != node->contraction.b_dims.count ||
         batch->count != node->contraction.b_batch.count)
         return kg_refuse(verifier, node, "the axes of A and B must be listed in pairs");
     if (!find_rank(verifier, node, node->contraction.a, &a) ||
         !find_rank(verifier, node, node->contraction.b, &b) ||
         !verify_axes(verifier, node, 'a', a, summed, batch) ||
-        !verify_axes(verifier, node, 'b', b, &node->contraction.b_dims, &node->contraction.b_batch))
+        !verify_axes(verifier, node, 'b', b, &node->contraction.b_dims,
+                     &node->contraction.b_batch) ||
+        !verify_scale(verifier, node, 'a', a) || !verify_scale(verifier, node, 'b', b))
         return false;
     *rank = a + b - 2 * summed->count - batch->count;
     return *rank <= MAX_RANK || kg_refuse(verifier, node, "a tensor has at most %d axes", MAX_RANK);

@@ -48,7 +48,7 @@ bool kg_verify_matrix(Verifier *verifier, const KgNode *node);
 bool kg_verify_tensor(Verifier *verifier, const KgNode *node);
 void kg_verify_order(Verifier *verifier, const KgRegion *region);
 
-// The operand has `count` elements, or one if that may broadcast.
+// The operand has `count` elements, or one if that may broadcast. An absent one has one.
 bool kg_verify_count(Verifier *verifier, const KgNode *node, const char *what, KgExpr operand,
                      uint64_t count, bool broadcasts);
 

@@ -49,7 +49,7 @@ static void explain_stop(KgAlgebra *algebra, KgTerm term) {
     if (term.op == KG_SHIFT_LEFT || term.op == KG_SHL_ADD || term.op == KG_ADD_SHL)
         kg_remark_missed(watch, algebra->node->location,
                          "'%s' stays in 64 bits: its count is not known to be under 32", spelling);
-    else if (term.op != KG_CONVERT && term.op != KG_BITCAST && kg_operators[term.op].arity)
+    else if (!kg_is_cast(term.op) && kg_operators[term.op].arity)
         kg_remark_missed(watch, algebra->node->location,
                          "'%s' stays in 64 bits: it does not commute with truncation", spelling);
 }

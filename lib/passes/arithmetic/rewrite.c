@@ -84,7 +84,8 @@ static bool can_stand_for(KgAlgebra *algebra, const KgField *field, KgExpr new, 
     // The names give a tensor its rank, and say in which direction a map is solved.
     if (!kernel->launch || algebra->node->kind == KG_EDGE_MAP)
         return count_run_time_names(algebra, new) == count_run_time_names(algebra, old);
-    return algebra->node->kind != KG_OP_SEND_STORE ||
+    return (algebra->node->kind != KG_OP_SEND_STORE &&
+            !kg_node_is(algebra->node, KG_ACROSS_LANES)) ||
            kg_element_count(kernel, new) == kg_element_count(kernel, old);
 }
 
