@@ -70,29 +70,45 @@ static Progress run_passes(KgMachine *machine, KgKernel *kernel) {
     return progress;
 }
 
+// What is tried, in order, while registers run out. Frugal code is several times longer, which is
+// worth it only if that saves going to memory at all.
+static const struct {
+    bool frugal, uses_scratch;
+    const char *next; // how the following attempt differs
+} attempts[] = {
+    {false, false, "without keeping values to save work"},
+    {true, false, "with values spilled to scratch"},
+    {false, true, NULL},
+};
+
+static void report_shortage(const KgMachine *machine, const char *next) {
+    KgLocation location =
+        machine->shortage_location ? machine->shortage_location : machine->location;
+    if (next)
+        kg_remark_missed(machine->watch, location, "%s ran out; trying again %s", machine->shortage,
+                         next);
+    else
+        kg_error(machine->context, location,
+                 "the values that are live here need more %s than %s has", machine->shortage,
+                 machine->chip->name);
+}
+
 KgMachine *kg_generate(const KgGeneration *generation, KgKernel *kernel, uint32_t index) {
-    for (bool frugal = generation->squeeze;; frugal = true) {
+    for (size_t attempt = generation->squeeze ? KG_COUNT_OF(attempts) - 1 : 0;; attempt++) {
         KgMachine *machine =
             kg_machine_create(kernel->context, generation->chip, generation->back_end);
         machine->watch = generation->watch;
         machine->level = generation->level;
-        machine->frugal = frugal;
+        machine->frugal = attempts[attempt].frugal;
+        machine->uses_scratch = attempts[attempt].uses_scratch;
         machine->squeeze = generation->squeeze;
         machine->index = index;
         machine->location = kernel->location;
         if (run_passes(machine, kernel) != FAILED)
             return machine;
-        bool retry = machine->shortage && !frugal;
-        KgLocation location =
-            machine->shortage_location ? machine->shortage_location : kernel->location;
-        if (retry)
-            kg_remark_missed(machine->watch, location,
-                             "%s ran out; trying again without keeping values to save work",
-                             machine->shortage);
-        else if (machine->shortage)
-            kg_error(kernel->context, location,
-                     "the values that are live here need more %s than %s has", machine->shortage,
-                     generation->chip->name);
+        bool retry = machine->shortage && attempts[attempt].next;
+        if (machine->shortage)
+            report_shortage(machine, attempts[attempt].next);
         kg_arena_destroy(machine->arena);
         if (!retry)
             return NULL;

@@ -312,7 +312,7 @@ START_TEST(spilling_makes_everything_fit) {
         generate(seed, 512);
         uint32_t limit = FIRST_UNIT + greatest_demand() + 2 * WIDEST;
         model.files[SCALAR].limit = model.files[VECTOR].limit = limit;
-        machine->frugal = true;
+        machine->uses_scratch = true;
         ck_assert_msg(allocate_and_compare(seed), "seed %u does not fit %u", seed, limit);
         spilled += machine->scratch_size != 0;
         kg_arena_destroy(machine->arena);
@@ -325,7 +325,7 @@ START_TEST(tiny_files_keep_the_meaning) {
     uint32_t spilled = 0;
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         generate(seed, 512);
-        machine->frugal = true;
+        machine->uses_scratch = true;
         machine->squeeze = 1U << _i;
         ck_assert(allocate_and_compare(seed));
         spilled += machine->scratch_size != 0;

@@ -69,23 +69,32 @@ static void restore_code(Allocation *allocation) {
                machine->code.items[place]->operand_count * sizeof(KgValue));
 }
 
-// Always from the original code, as earlier choices would only be in the way.
-static void spill_files(Allocation *allocation) {
-    restore_code(allocation);
-    kg_spiller_convert_flows(allocation->machine, allocation->arena);
-    for (uint32_t file = 0; file < KG_MAX_REGISTER_FILES; file++) {
+// A file is spilled after those that add to it.
+static void spill_into(Allocation *allocation, uint32_t refuge) {
+    for (uint32_t file = 0; file < KG_SCRATCH_FILE; file++) {
         Relief *relief = &allocation->reliefs[file];
+        if (allocation->model->files[file].refuge != refuge)
+            continue;
+        if (file)
+            spill_into(allocation, file);
         if (relief->margin)
             relief->spilled = kg_spill(allocation->machine, allocation->model, file,
                                        capacity_of(allocation, file) - relief->margin);
     }
+}
+
+// Always from the original code, as earlier choices would only be in the way.
+static void spill_files(Allocation *allocation) {
+    restore_code(allocation);
+    kg_spiller_convert_flows(allocation->machine, allocation->arena);
+    spill_into(allocation, KG_SCRATCH_FILE);
     allocation->constraints =
         collect_constraints(allocation->machine, allocation->model, allocation->arena);
 }
 
 static bool may_spill(const Allocation *allocation, uint32_t file) {
     uint32_t refuge = allocation->model->files[file].refuge;
-    return refuge && (refuge != KG_SCRATCH_FILE || allocation->machine->frugal);
+    return refuge && (refuge != KG_SCRATCH_FILE || allocation->machine->uses_scratch);
 }
 
 // A little more spilling costs less than copies around every tuple, so those come later with it.

@@ -5,14 +5,14 @@
 #include "codegen/machine.h"
 
 // Scratch memory is the last file, whose unit is a dword for each lane. Only the allocator puts
-// values there, and only if the machine is frugal.
+// values there, and only if the machine `uses_scratch`.
 enum { KG_SCRATCH_FILE = KG_MAX_REGISTER_FILES - 1 };
 
 typedef struct KgRegisterFile {
     const char *name;      // in the plural, for messages; NULL if there is no such file
     uint32_t first, limit; // the units to hand out; fixed values may lie outside them
     uint32_t granule;      // units are paid for in multiples of this, so the rest of one are free
-    uint32_t refuge;       // a later file where values wait while this one is full; 0 for none
+    uint32_t refuge; // the file, never the first, where values wait while this one is full; or 0
 } KgRegisterFile;
 
 // Values of one instruction that must lie in consecutive registers of one file: that of the first

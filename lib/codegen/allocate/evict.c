@@ -237,21 +237,32 @@ static uint32_t spare_units(const Eviction *eviction, const KgInstruction *marke
     return 2 * widest;
 }
 
-// For an ELSE or an END_LOOP. What is in the refuge by now had best flow on there.
-static void hand_over(Eviction *eviction, const KgInstruction *marker, uint32_t units) {
+// Makes room for what flows out of the arm or the loop that began at `start`. A value that was made
+// there will be in its result's register already, and one that is in the refuge had best stay.
+static void hand_over(Eviction *eviction, const KgInstruction *marker, uint32_t start,
+                      uint32_t spare) {
     const Spilling *spilling = eviction->spilling;
     const KgValue *merged = merged_values(eviction->machine, spilling->partners, eviction->place);
+    uint32_t units = spare, in_place = 0;
     for (uint32_t i = 0; i < flow_count_of(marker); i++) {
         KgValue value = kg_operands(marker)[marker->condition_count + i];
+        Residence *residence = &eviction->residences[value];
         Fate *fate = &spilling->fates[merged[i]];
+        uint32_t size = size_of(eviction, merged[i]);
         if (!competes(spilling, merged[i]))
             continue;
-        fate->demoted |= units + size_of(eviction, merged[i]) > spilling->room ||
+        fate->demoted |= units + size > spilling->room ||
                          (competes(spilling, value) && !is_resident(eviction, value) &&
                           !constant_of(eviction->machine, value));
-        units += fate->demoted ? 0 : size_of(eviction, merged[i]);
+        if (fate->demoted)
+            continue;
+        units += size;
+        if (is_resident(eviction, value) && residence->since > start && !is_busy(eviction, value)) {
+            residence->busy = eviction->place + 1;
+            in_place += size;
+        }
     }
-    make_room(eviction, units);
+    make_room(eviction, units - in_place);
 }
 
 // What an arm made or reloaded is not there on the other path.
@@ -287,15 +298,16 @@ static void enter_loop(Eviction *eviction, const KgInstruction *loop, uint32_t s
 
 static void leave_loop(Eviction *eviction, const KgInstruction *end, uint32_t spare) {
     const Spilling *spilling = eviction->spilling;
-    hand_over(eviction, end, spare);
-    KG_FOR_EACH (Use *const, enter, &spilling->entering[spilling->partners[eviction->place]]) {
+    uint32_t start = spilling->partners[eviction->place];
+    hand_over(eviction, end, start, spare);
+    KG_FOR_EACH (Use *const, enter, &spilling->entering[start]) {
         eviction->residences[(*enter)->value].entered = (*enter)->outer;
         pass_uses(eviction, (*enter)->value, USE_LEAVE);
     }
 }
 
 static void switch_arms(Eviction *eviction, const KgInstruction *marker, uint32_t spare) {
-    hand_over(eviction, marker, spare);
+    hand_over(eviction, marker, KG_LAST(&eviction->branches).start, spare);
     Branch branch = KG_POP(&eviction->branches);
     close_arm(eviction, branch.start);
     KG_FOR_EACH (const KgValue, value, &branch.sleepers)
