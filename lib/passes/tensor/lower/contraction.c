@@ -1,254 +1,18 @@
 // A contraction in a given layout: a loop for each summed axis, and in the innermost the operands,
 // computed in the layout that the product takes them in.
+#include "passes/tensor/lower/contraction.h"
+
 #include "passes/tensor/loops.h"
-#include "passes/tensor/lower/lowering.h"
 
 enum {
-    TILE_BYTES = 64, // the default depth of a tile
+    TILE_BYTES = 64,       // the usual depth of a tile
+    MUCH_LDS = 128 * 1024, // a chip with more has room for twice that
     MAX_MULTIPLY_ADD_DEPTH = 16,
-    READ_BYTES = 16, // the widest read from LDS; it may feed several MFMAs
-    DPAS_DWORDS = 8, // in a row of either operand
+    MAX_SHUFFLED_DEPTH = 256,
 };
 
-typedef struct Contraction {
-    Lowering *lowering;
-    KgKernel *kernel;
-    Builder builder;
-    const Value *value;
-    const Layout *result;
-    KgType input;
-    KgExpr sums;
-    uint32_t places[2][MAX_RANK];
-    Axis *summed;
-    uint32_t tiled, depth; // the summed axis that is cut into tiles, and their size
-    KgExpr extent;         // of that axis
-} Contraction;
-
-static bool has_place(const Contraction *contraction, unsigned side, uint32_t place) {
-    for (uint32_t axis = 0; axis < contraction->value->sides[side]->extents.count; axis++)
-        if (contraction->places[side][axis] == place)
-            return true;
-    return false;
-}
-
-// The operand has the result's axes, as the result has them, until `place_axis` says otherwise.
-static Layout operand_layout(const Contraction *contraction, unsigned side) {
-    const Value *operand = contraction->value->sides[side];
-    uint32_t rank = operand->extents.count;
-    Layout layout = {
-        .axes = KG_NEW_ARRAY(contraction->lowering->arena, Axis, rank),
-        .rank = rank,
-        .of_operand = true,
-        .staged = contraction->depth > 1 &&
-                  (!operand->tiling || operand->tiling->macro_tile.staging != KG_STAGING_VGPR)};
-    for (uint32_t axis = 0; axis < rank; axis++) {
-        uint32_t place = contraction->places[side][axis];
-        layout.axes[axis] =
-            place < SUMMED ? contraction->result->axes[place] : contraction->summed[place - SUMMED];
-    }
-    return layout;
-}
-
-static Axis *axis_of(const Contraction *contraction, unsigned side, Layout *layout,
-                     uint32_t place) {
-    uint32_t axis = 0;
-    while (contraction->places[side][axis] != place)
-        axis++;
-    return &layout->axes[axis];
-}
-
-static KgRegion *unroll_elements(const Builder *builder, const Layout *layout, KgRegion *region) {
-    KG_FOR_EACH (const Digit, digit, &layout->elements)
-        region = kg_tensor_unroll(builder, region, digit->load);
-    return region;
-}
-
-static KgExpr own_element(KgKernel *kernel, const Layout *layout, KgExpr whole) {
-    return kg_tensor_slice(
-        kernel, whole, kg_tensor_spell(kernel, layout->elements.items, layout->elements.count), 1);
-}
-
-// Past the end of the summed axis a plain load gives zeros; anything else must be made to.
-static void clear_padding(const Contraction *contraction, unsigned side, Layout *layout,
-                          KgExpr operand, KgRegion *region) {
-    KgKernel *kernel = contraction->kernel;
-    const KgNode *node = contraction->value->sides[side]->node;
-    if (is_multiple(contraction->lowering, contraction->extent, contraction->depth) ||
-        (kg_node_is(node, KG_LOADS) && !node->access.fill))
-        return;
-    const Axis *axis = axis_of(contraction, side, layout, SUMMED + contraction->tiled);
-    KgExpr extent = as_unsigned(kernel, contraction->extent);
-    KgExpr index = kg_tensor_scale_add(
-        kernel, kg_convert(kernel, kg_type_of(kernel, extent), axis->digits[0].value),
-        contraction->depth, kg_tensor_spell(kernel, axis->digits + 1, axis->count - 1));
-    KgExpr element = own_element(kernel, layout, operand);
-    kg_tensor_assign(&contraction->builder, unroll_elements(&contraction->builder, layout, region),
-                     element,
-                     kg_make(kernel, KG_SELECT, kg_binary(kernel, KG_LESS, index, extent), element,
-                             kg_constant(kernel, contraction->input, 0)));
-}
-
-static KgExpr emit_operand(const Contraction *contraction, unsigned side, Layout *layout,
-                           KgRegion *region) {
-    Lowering *lowering = contraction->lowering;
-    Value *operand = contraction->value->sides[side];
-    if (!layout->rank)
-        return operand->node->result;
-    Values needed = kg_tensor_needed(lowering, &(Values){&operand, 1, 1});
-    kg_tensor_emit(lowering, layout, &needed, region);
-    if (lowering->failed)
-        return contraction->sums;
-    KgExpr result = kg_map_get(&layout->registers, operand->node->result);
-    clear_padding(contraction, side, layout, result, region);
-    return result;
-}
-
-static Digit step_digit(const Contraction *contraction, uint32_t depth) {
-    return kg_tensor_digit(&contraction->builder, KG_DIM_UNROLL,
-                           (DigitModel){"step", 0, contraction->depth / depth});
-}
-
-static bool holds_digit(const Layout *layout, const Digit *digit) {
-    for (uint32_t axis = 0; axis < layout->rank; axis++)
-        for (uint32_t i = 1; i < layout->axes[axis].count; i++)
-            if (layout->axes[axis].digits[i].load == digit->load)
-                return true;
-    return false;
-}
-
-// Each work-item takes, at one summed index after another, what its own results need.
-static void multiply_and_add(Contraction *contraction, KgRegion *region) {
-    KgKernel *kernel = contraction->kernel;
-    KgType type = kg_type_of(kernel, contraction->sums);
-    Digit step = step_digit(contraction, 1);
-    if (step.load)
-        set_digits(&contraction->summed[contraction->tiled], &step, 1);
-    region = kg_tensor_unroll(&contraction->builder, region, step.load);
-    KgExpr factors[2];
-    for (unsigned side = 0; side < 2; side++) {
-        Layout layout = operand_layout(contraction, side);
-        KG_FOR_EACH (const Digit, digit, &contraction->result->elements)
-            if (holds_digit(&layout, digit))
-                add_elements(contraction->lowering->arena, &layout, digit, 1);
-        KgExpr operand = emit_operand(contraction, side, &layout, region);
-        factors[side] = kg_convert(kernel, type, own_element(kernel, &layout, operand));
-    }
-    KgExpr sum = own_element(kernel, contraction->result, contraction->sums);
-    kg_tensor_assign(&contraction->builder,
-                     unroll_elements(&contraction->builder, contraction->result, region), sum,
-                     kg_is_float(type)
-                         ? kg_make(kernel, KG_FMA, factors[0], factors[1], sum)
-                         : kg_binary(kernel, KG_ADD, sum,
-                                     kg_binary(kernel, KG_MULTIPLY, factors[0], factors[1])));
-}
-
-// The operand that brings the rows or the columns, with its digits along them and along the sum.
-typedef struct Fragment {
-    unsigned role;
-    const Digit *across;
-    uint32_t across_count;
-    const Digit *along;
-    uint32_t along_count;
-    const Digit *elements;
-    uint32_t element_count;
-} Fragment;
-
-static KgExpr emit_fragment(const Contraction *contraction, Fragment fragment, KgRegion *region) {
-    uint32_t place = contraction->result->matrix->axes[fragment.role];
-    unsigned side = has_place(contraction, 1, place);
-    Layout layout = operand_layout(contraction, side);
-    set_digits(axis_of(contraction, side, &layout, place), fragment.across, fragment.across_count);
-    set_digits(axis_of(contraction, side, &layout, SUMMED + contraction->tiled), fragment.along,
-               fragment.along_count);
-    add_elements(contraction->lowering->arena, &layout, fragment.elements, fragment.element_count);
-    return emit_operand(contraction, side, &layout, region);
-}
-
-static KgNode *emit_product(const Contraction *contraction, KgRegion *region, KgKind kind,
-                            KgExpr sums) {
-    KgNode *node = kg_tensor_append(&contraction->builder, region, kind);
-    node->type = contraction->input;
-    node->result = node->matrix.c = sums;
-    return node;
-}
-
-// Both operands order the summed axis alike, so a lane may take more neighbours than one
-// instruction does.
-static void multiply_blocks(const Contraction *contraction, const KgMatrixInstruction *instruction,
-                            KgRegion *region) {
-    KgKernel *kernel = contraction->kernel;
-    const Builder *builder = &contraction->builder;
-    const Matrix *matrix = contraction->result->matrix;
-    uint32_t groups = matrix->lanes[ROWS].size, each = instruction->k / groups;
-    uint32_t length = each * largest_divisor(contraction->depth / instruction->k,
-                                             READ_BYTES / kg_type_bytes(contraction->input) / each);
-    Digit step = step_digit(contraction, groups * length);
-    Digit run = kg_tensor_digit(builder, KG_DIM_VGPR, (DigitModel){"deep", 0, length});
-    region = kg_tensor_unroll(builder, region, step.load);
-    KgExpr operands[2];
-    for (unsigned role = ROWS; role <= COLUMNS; role++) {
-        Fragment fragment = {
-            role, LIST(Digit, matrix->waves[role], matrix->jams[role], matrix->lanes[COLUMNS]),
-            LIST(Digit, step, matrix->lanes[ROWS], run), LIST(Digit, matrix->jams[role], run)};
-        operands[role] = kg_tensor_slice(kernel, emit_fragment(contraction, fragment, region),
-                                         kg_tensor_spell(kernel, &matrix->jams[role], 1), length);
-    }
-    region = kg_tensor_unroll(builder, region, matrix->jams[ROWS].load);
-    region = kg_tensor_unroll(builder, region, matrix->jams[COLUMNS].load);
-    KgNode *node = emit_product(contraction, region, KG_OP_MULTIPLY,
-                                kg_tensor_slice(kernel, contraction->sums,
-                                                kg_tensor_spell(kernel, matrix->jams, 2),
-                                                matrix->block.size * matrix->run.size));
-    node->matrix.a = operands[ROWS];
-    node->matrix.b = operands[COLUMNS];
-    if (kg_chip_has(contraction->lowering->run->chip, KG_FEATURE_WMMA))
-        node->matrix.layout = KG_LAYOUT_WMMA;
-    KG_PUSH(kernel->arena, &node->matrix.shape, instruction->m);
-    KG_PUSH(kernel->arena, &node->matrix.shape, instruction->n);
-    KG_PUSH(kernel->arena, &node->matrix.shape, groups * length);
-}
-
-// Registers are few, so only one pair of A's blocks is held at a time.
-static void multiply_dpas(const Contraction *contraction, const KgMatrixInstruction *instruction,
-                          KgRegion *region) {
-    KgKernel *kernel = contraction->kernel;
-    const Builder *builder = &contraction->builder;
-    const Matrix *matrix = contraction->result->matrix;
-    uint32_t rows_a_grf = instruction->n / DPAS_DWORDS, packing = instruction->k / DPAS_DWORDS;
-    Digit step = step_digit(contraction, instruction->k), lanes[2];
-    Digit deep = kg_tensor_digit(builder, KG_DIM_VGPR, (DigitModel){"deep", 0, instruction->k});
-    Digit pack = kg_tensor_digit(builder, KG_DIM_VGPR, (DigitModel){"pack", 0, packing});
-    Digit row =
-        kg_tensor_digit(builder, KG_DIM_VGPR, (DigitModel){"row", 0, instruction->m / rows_a_grf});
-    kg_tensor_spread(builder, matrix->lanes[COLUMNS].load, KG_DIM_WAVE_TILE_INDEX,
-                     (DigitModel[]){{"laneRow", 0, rows_a_grf}, {"laneDeep", 1, DPAS_DWORDS}},
-                     lanes, 2);
-    Fragment columns = {
-        COLUMNS, LIST(Digit, matrix->waves[COLUMNS], matrix->jams[COLUMNS], matrix->lanes[COLUMNS]),
-        LIST(Digit, step, deep), LIST(Digit, matrix->jams[COLUMNS], deep)};
-    Fragment rows = {
-        ROWS, LIST(Digit, matrix->waves[ROWS], matrix->jams[ROWS], matrix->block, row, lanes[0]),
-        LIST(Digit, step, lanes[1], pack), LIST(Digit, matrix->block, row, pack)};
-    region = kg_tensor_unroll(builder, region, step.load);
-    KgExpr b = emit_fragment(contraction, columns, region);
-    region = kg_tensor_unroll(builder, region, matrix->jams[ROWS].load);
-    KgExpr a = emit_fragment(contraction, rows, region);
-    region = kg_tensor_unroll(builder, region, matrix->jams[COLUMNS].load);
-    for (uint32_t block = 0; block < matrix->block.size; block++) {
-        KgExpr index = kg_tensor_scale_add(kernel, kg_tensor_spell(kernel, matrix->jams, 2),
-                                           matrix->block.size, number(kernel, block));
-        KgNode *node =
-            emit_product(contraction, region, KG_OP_DPAS,
-                         kg_tensor_slice(kernel, contraction->sums, index, instruction->m));
-        node->matrix.a = kg_tensor_slice(kernel, a, number(kernel, block), row.size * packing);
-        node->matrix.b = kg_tensor_slice(
-            kernel, b, kg_tensor_spell(kernel, &matrix->jams[COLUMNS], 1), instruction->k);
-        node->matrix.repeat = instruction->m;
-    }
-}
-
 // The layout may have been chosen for another contraction.
-static const KgMatrixInstruction *find_instruction(const Contraction *contraction) {
+static const KgMatrixInstruction *find_instruction(const Contraction *contraction, uint32_t depth) {
     const Matrix *matrix = contraction->result->matrix;
     if (!matrix || !contraction->extent || contraction->value->nesting > 1)
         return NULL;
@@ -256,33 +20,73 @@ static const KgMatrixInstruction *find_instruction(const Contraction *contractio
         if (has_place(contraction, side, matrix->axes[ROWS]) ==
             has_place(contraction, side, matrix->axes[COLUMNS]))
             return NULL;
-    return kg_tensor_instruction(contraction->lowering, contraction->value, matrix->instruction->m);
+    const KgMatrixInstruction *row = kg_tensor_instruction(
+        contraction->lowering, contraction->value, matrix->instruction->m, depth);
+    return row && depth % row->k == 0 ? row : NULL;
 }
 
-static uint32_t choose_depth(const Contraction *contraction,
-                             const KgMatrixInstruction *instruction) {
+// 0 if it is left open.
+static uint32_t given_depth(const Contraction *contraction) {
+    Lowering *lowering = contraction->lowering;
+    const Value *value = contraction->value;
     // Contractions inside one another are not unrolled, or their copies would multiply.
-    if (!contraction->extent || contraction->result->of_operand || contraction->value->nesting > 1)
+    if (!contraction->extent || contraction->result->of_operand || value->nesting > 1)
         return 1;
-    uint32_t depth = kg_tensor_tile_size(contraction->lowering, contraction->value,
-                                         SUMMED + contraction->tiled, OPTION_TILE_K);
-    uint32_t usual = TILE_BYTES / kg_type_bytes(contraction->input);
-    return depth ? depth : instruction ? usual : (uint32_t)kg_min(usual, MAX_MULTIPLY_ADD_DEPTH);
+    uint32_t place = SUMMED + contraction->tiled;
+    uint32_t depth = kg_tensor_tile_size(lowering, value, place, OPTION_TILE_K);
+    return contraction->result->matrix && kg_tensor_declared_size(lowering, value, place)
+               ? kg_tensor_deepen(lowering, value, depth)
+               : depth;
+}
+
+static uint32_t elements_in(const KgType types[2], uint32_t bytes) {
+    if (kg_type_bits(types[0]) == 4 && kg_type_bits(types[1]) == 4)
+        return 2 * bytes;
+    return bytes / (uint32_t)kg_max(kg_unit_bytes(types[0]), kg_unit_bytes(types[1]));
+}
+
+static uint32_t usual_depth(const Contraction *contraction) {
+    const KgMatrixInstruction *instruction = contraction->instruction;
+    KgType stored[] = {stored_type(contraction, 0), stored_type(contraction, 1)};
+    if (!instruction)
+        return (uint32_t)kg_min(elements_in(stored, TILE_BYTES), MAX_MULTIPLY_ADD_DEPTH);
+    bool roomy = contraction->lowering->run->chip->lds_size > MUCH_LDS;
+    uint64_t depth = elements_in(contraction->inputs, TILE_BYTES << roomy);
+    // A whole tile of pre-shuffled scales gives each lane whole dwords.
+    for (unsigned side = 0; side < 2 && takes_scales(instruction); side++) {
+        uint64_t whole = (uint64_t)shuffle_of(contraction->value, side).blocks * NATIVE_BLOCK;
+        depth = whole <= MAX_SHUFFLED_DEPTH ? kg_max(depth, whole) : depth;
+    }
+    return (uint32_t)kg_round_up(depth, instruction->k);
 }
 
 static void check_lds(const Contraction *contraction) {
     const KgChip *chip = contraction->lowering->run->chip;
     uint64_t bytes = 0;
     for (unsigned role = ROWS; role <= COLUMNS; role++) {
-        uint32_t place = contraction->result->matrix->axes[role];
-        if (operand_layout(contraction, has_place(contraction, 1, place)).staged)
-            bytes += (uint64_t)tile_size(&contraction->result->axes[place]) * contraction->depth *
-                     kg_type_bytes(contraction->input);
+        unsigned side = side_of(contraction, role);
+        uint64_t size =
+            tile_size(&contraction->result->axes[contraction->result->matrix->axes[role]]);
+        if (kg_tensor_operand_layout(contraction, side).staged)
+            bytes += kg_bytes_of(stored_type(contraction, side), size * contraction->depth);
     }
     if (bytes > chip->lds_size)
         kg_tensor_refuse(contraction->lowering, contraction->value->node,
                          "the tiles of the operands need %llu bytes of LDS, and %s has %u",
                          (unsigned long long)bytes, chip->name, chip->lds_size);
+}
+
+static void choose_product(Contraction *contraction) {
+    uint32_t depth = given_depth(contraction);
+    const KgMatrixInstruction *instruction = find_instruction(contraction, depth);
+    contraction->instruction = instruction;
+    for (unsigned side = 0; side < 2; side++)
+        contraction->inputs[side] =
+            instruction ? kg_tensor_input_type(contraction->value, instruction, side)
+                        : kg_tensor_sum_type(contraction->value);
+    contraction->depth = depth ? depth : usual_depth(contraction);
+    if (instruction)
+        check_lds(contraction);
 }
 
 static KgRegion *open_loop(Contraction *contraction, uint32_t summed, KgRegion *region) {
@@ -298,7 +102,7 @@ static KgRegion *open_loop(Contraction *contraction, uint32_t summed, KgRegion *
     }
     KgExpr counter =
         kg_tensor_dimension(&contraction->builder, KG_DIM_FOR_LOOP, (DigitModel){"k", 0, 0});
-    contraction->summed[summed] = (Axis){{{counter, counter, counter, 0}}, 1};
+    contraction->summed[summed] = (Axis){.digits = {{counter, counter, counter, 0}}, .count = 1};
     KgNode *loop = kg_tensor_loop(&contraction->builder, region,
                                   (Count){counter, number(kernel, 0), as_trips(kernel, trips)});
     loop->flow.name = kg_intern_string(kernel->context, "K");
@@ -307,8 +111,7 @@ static KgRegion *open_loop(Contraction *contraction, uint32_t summed, KgRegion *
 
 static void emit_loops(Contraction *contraction, KgRegion *region) {
     uint32_t count = contraction->value->node->contraction.a_dims.count;
-    const KgMatrixInstruction *instruction = find_instruction(contraction);
-    contraction->depth = choose_depth(contraction, instruction);
+    choose_product(contraction);
     if (contraction->lowering->failed)
         return;
     for (uint32_t summed = 0; summed < count; summed++)
@@ -316,15 +119,58 @@ static void emit_loops(Contraction *contraction, KgRegion *region) {
             region = open_loop(contraction, summed, region);
     if (count)
         region = open_loop(contraction, contraction->tiled, region);
-    if (!instruction || contraction->depth % instruction->k) {
-        multiply_and_add(contraction, region);
+    kg_tensor_multiply(contraction, region);
+}
+
+static KgExpr name_scale(const Contraction *contraction, KgExpr value, KgRegion *region) {
+    KgKernel *kernel = contraction->kernel;
+    KgExpr result =
+        kg_tensor_register(kernel, kg_fresh_name(kernel, contraction->value->name, "scale"),
+                           kg_type_of(kernel, value), 1);
+    kg_tensor_assign(&contraction->builder, region, result, value);
+    return result;
+}
+
+// An empty sum is 0 even if its scale is a NaN.
+static KgExpr read_single_scale(const Contraction *contraction, KgExpr scale, KgRegion *region) {
+    KgKernel *kernel = contraction->kernel;
+    const Value *value = contraction->value;
+    KgType type = kg_type_of(kernel, contraction->sums);
+    KgExpr has_terms = 0;
+    KG_FOR_EACH (const uint32_t, axis, &value->node->contraction.a_dims)
+        has_terms = both(kernel, has_terms,
+                         with(kernel, KG_NOT_EQUAL, value->sides[0]->extents.items[*axis], 0));
+    scale = kg_convert(kernel, type, scale);
+    if (has_terms)
+        scale = kg_make(kernel, KG_SELECT, has_terms, scale, kg_constant(kernel, type, 0));
+    return name_scale(contraction, scale, region);
+}
+
+// Single scales multiply the finished sums. Two that pull opposite ways, one above 1 and one below,
+// are multiplied first, or the sums might leave their range in between.
+static void scale_sums(const Contraction *contraction, KgRegion *region) {
+    KgKernel *kernel = contraction->kernel;
+    const KgScaling *scaling = &contraction->value->node->contraction.scaling;
+    if (!scaling->a && !scaling->b)
         return;
+    KgType type = kg_type_of(kernel, contraction->sums);
+    KgExpr sums = contraction->sums;
+    KgExpr last = read_single_scale(contraction, scaling->b ? scaling->b : scaling->a, region);
+    if (scaling->a && scaling->b) {
+        KgExpr first = read_single_scale(contraction, scaling->a, region);
+        KgExpr one = kg_constant(kernel, type, kg_float_bits(type, 1));
+        KgExpr alike = kg_binary(kernel, KG_EQUAL,
+                                 kg_binary(kernel, KG_LESS, kg_unary(kernel, KG_ABS, first), one),
+                                 kg_binary(kernel, KG_LESS, kg_unary(kernel, KG_ABS, last), one));
+        KgExpr early = kg_make(kernel, KG_SELECT, alike, first, one);
+        KgExpr late =
+            kg_make(kernel, KG_SELECT, alike, last, kg_binary(kernel, KG_MULTIPLY, first, last));
+        sums = kg_binary(kernel, KG_MULTIPLY, sums, name_scale(contraction, early, region));
+        last = name_scale(contraction, late, region);
     }
-    check_lds(contraction);
-    if (kg_chip_has(contraction->lowering->run->chip, KG_FEATURE_DPAS))
-        multiply_dpas(contraction, instruction, region);
-    else
-        multiply_blocks(contraction, instruction, region);
+    // Adding 0 keeps a negative scale from making -0.0 of it.
+    kg_tensor_assign(&contraction->builder, region, contraction->sums,
+                     kg_make(kernel, KG_FMA, sums, last, kg_constant(kernel, type, 0)));
 }
 
 void kg_tensor_contract(Lowering *lowering, Layout *layout, const Value *value, KgRegion *region) {
@@ -335,22 +181,21 @@ void kg_tensor_contract(Lowering *lowering, Layout *layout, const Value *value, 
                                .builder = builder_at(lowering, value),
                                .value = value,
                                .result = layout,
-                               .input = value->sides[0]->node->type,
                                .summed = KG_NEW_ARRAY(lowering->arena, Axis, summed->count)};
     for (unsigned side = 0; side < 2; side++)
         kg_tensor_map_axes(value, side, contraction.places[side]);
     if (summed->count) {
-        contraction.tiled =
-            kg_tensor_pick_axis(lowering, value, SUMMED, SUMMED + summed->count) - SUMMED;
+        contraction.tiled = kg_tensor_pick_depth_axis(lowering, value) - SUMMED;
         contraction.extent = value->sides[0]->extents.items[summed->items[contraction.tiled]];
     }
     KgExpr result = contraction.sums = kg_tensor_define(lowering, layout, value);
-    KgType type = kg_tensor_sum_type(kernel, value);
+    KgType type = kg_tensor_sum_type(value);
     if (type != value->node->type)
         contraction.sums = kg_tensor_register(kernel, kg_fresh_name(kernel, value->name, "sum"),
                                               type, element_count(layout));
     kg_tensor_assign(&contraction.builder, region, contraction.sums, kg_constant(kernel, type, 0));
     emit_loops(&contraction, kg_tensor_branch(&contraction.builder, region, value->guard));
+    scale_sums(&contraction, region);
     if (result != contraction.sums)
         kg_tensor_assign(&contraction.builder, region, result,
                          kg_convert(kernel, value->node->type, contraction.sums));

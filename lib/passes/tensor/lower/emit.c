@@ -28,6 +28,15 @@ static void cut_axis(const Builder *builder, KgExpr dimension, const Axis *axis,
     kg_tensor_compose(builder, index, axis->digits + 1, axis->count - 1, false);
 }
 
+static void map_axis(Lowering *lowering, const Builder *builder, KgExpr dimension, KgExpr index) {
+    KgIds digits = {0};
+    const KgIds *order = kg_walk_afresh(&lowering->walk, index);
+    KG_FOR_EACH (const KgExpr, leaf, order)
+        if (kg_is_name(lowering->kernel, *leaf))
+            KG_PUSH(lowering->arena, &digits, *leaf);
+    kg_tensor_edge(builder, KG_EDGE_MAP, dimension, digits.items, digits.count)->edge.index = index;
+}
+
 static bool is_staged(const Layout *layout, const Value *access) {
     KgStaging staging = access->tiling ? access->tiling->macro_tile.staging : KG_STAGING_AUTO;
     return access->node->result &&
@@ -48,7 +57,10 @@ static KgExpr route(Lowering *lowering, const Layout *layout, const Value *acces
         kg_tensor_edge(&builder, store ? KG_EDGE_JOIN : KG_EDGE_SPLIT, user, axes, layout->rank);
     }
     for (uint32_t i = 0; i < layout->rank; i++)
-        cut_axis(&builder, axes[i], &layout->axes[i], store, is_staged(layout, access));
+        if (layout->axes[i].index)
+            map_axis(lowering, &builder, axes[i], layout->axes[i].index);
+        else
+            cut_axis(&builder, axes[i], &layout->axes[i], store, is_staged(layout, access));
     return user;
 }
 

@@ -44,6 +44,12 @@ static bool same_view(const KgKernel *kernel, const Value *a, const Value *b) {
     return same;
 }
 
+// Stores whose bytes lie along different axes need different layouts.
+static bool can_join(const Space *space, const Value *store, ByteGroup group) {
+    return same_shape(space->stores.items[0], store) &&
+           (group.size == 1 || space->group.size == 1 || group.axis == space->group.axis);
+}
+
 static Spaces find_spaces(Lowering *lowering) {
     Spaces spaces = {0};
     KG_FOR_EACH (Value *const, store, &lowering->values) {
@@ -52,8 +58,9 @@ static Spaces find_spaces(Lowering *lowering) {
         uint64_t buffer = kg_tensor_buffer(lowering->kernel, (*store)->node);
         if (!kg_map_get(&lowering->stores, buffer))
             kg_map_put(lowering->arena, &lowering->stores, buffer, (*store)->place + 1);
+        ByteGroup group = kg_tensor_byte_group(lowering, *store);
         uint32_t i = 0;
-        while (i < spaces.count && !same_shape(spaces.items[i].stores.items[0], *store))
+        while (i < spaces.count && !can_join(&spaces.items[i], *store, group))
             i++;
         if (i == MAX_SPACES) {
             kg_tensor_refuse(lowering, (*store)->node,
@@ -62,6 +69,9 @@ static Spaces find_spaces(Lowering *lowering) {
         }
         KG_EXTEND(lowering->arena, &spaces, i + 1);
         KG_PUSH(lowering->arena, &spaces.items[i].stores, *store);
+        if (group.size > spaces.items[i].group.size)
+            spaces.items[i].group = group;
+        (*store)->space = i;
     }
     KG_FOR_EACH (Space, space, &spaces) {
         uint32_t rank = space->stores.items[0]->extents.count;
@@ -71,10 +81,10 @@ static Spaces find_spaces(Lowering *lowering) {
     return spaces;
 }
 
-// Checks that one work-item makes all the accesses to each stored element. `shape` is that of the
-// space which these values are computed in, or NULL for the operands of contractions. Returns
+// Checks that one work-item makes all the accesses to each stored element. The values are computed
+// in the space of that number, or in none if they are the operands of contractions. Returns
 // whether some buffer is accessed twice.
-static bool check_accesses(Lowering *lowering, const Values *values, const Value *shape) {
+static bool check_accesses(Lowering *lowering, const Values *values, uint32_t space) {
     const KgKernel *kernel = lowering->kernel;
     bool in_place = false;
     KG_FOR_EACH (Value *const, item, values) {
@@ -85,7 +95,7 @@ static bool check_accesses(Lowering *lowering, const Values *values, const Value
         const Value *store = place ? lowering->values.items[place - 1] : access;
         in_place |= store != access;
         if (store == access || lowering->failed ||
-            (shape && same_shape(shape, store) && same_view(kernel, access, store)))
+            (store->space == space && same_view(kernel, access, store)))
             continue;
         kg_tensor_refuse(
             lowering, access->node,
@@ -102,12 +112,15 @@ static bool check_all_accesses(Lowering *lowering, const Spaces *spaces) {
     Values operands = {0};
     bool in_place = false;
     KG_FOR_EACH (Value *const, value, &lowering->values)
-        for (unsigned side = 0; side < 2 && is_contraction(*value); side++)
+        for (unsigned side = 0; side < 2 && is_contraction(*value); side++) {
             KG_PUSH(lowering->arena, &operands, (*value)->sides[side]);
+            if ((*value)->scales[side])
+                KG_PUSH(lowering->arena, &operands, (*value)->scales[side]);
+        }
     operands = kg_tensor_needed(lowering, &operands);
-    check_accesses(lowering, &operands, NULL);
+    check_accesses(lowering, &operands, MAX_SPACES);
     KG_FOR_EACH (const Space, space, spaces)
-        in_place |= check_accesses(lowering, &space->values, space->stores.items[0]);
+        in_place |= check_accesses(lowering, &space->values, space->stores.items[0]->space);
     return in_place;
 }
 
@@ -191,6 +204,8 @@ static bool lower(Lowering *lowering) {
         return false;
     Spaces spaces = find_spaces(lowering);
     bool in_place = check_all_accesses(lowering, &spaces);
+    if (lowering->failed)
+        return false;
     KgRegion coordinates = kernel->coordinates, control = kernel->control;
     kernel->coordinates = kernel->control = (KgRegion){0};
     plan_spaces(lowering, &spaces);

@@ -9,6 +9,11 @@
 enum { MAX_RANK = 64, MAX_DIGITS = 6 };
 
 enum {
+    NATIVE_BLOCK = 32,  // the elements with one scale in an instruction that takes scales
+    SHUFFLED_WAVE = 64, // the lanes that pre-shuffled scales are laid out for
+};
+
+enum {
     OPTION_TILE_M,
     OPTION_TILE_N,
     OPTION_TILE_K,
@@ -32,9 +37,11 @@ struct Value {
     // The tensors that it reads element by element. A contraction has its two sides instead.
     Values operands;
     Value *sides[2];
+    Value *scales[2];     // of blocks; a single scale is an expression in the node
     const Value *source;  // a load that it comes from element by element, if there is one
     const KgNode *tiling; // its macro_tile, or that of an operand
     uint32_t nesting;     // of the contractions that it comes from
+    uint32_t space;       // of a store
     uint32_t mark;
 };
 
@@ -42,6 +49,7 @@ struct Value {
 typedef struct Axis {
     Digit digits[MAX_DIGITS + 1];
     uint32_t count;
+    KgExpr index; // if no digits spell it: an expression over the digits of other axes
 } Axis;
 
 // How a matrix instruction's result lies in the workgroup's tile. Rows are, from the slowest digit,
@@ -65,9 +73,15 @@ typedef struct Layout {
     KgMap registers; // by a value's result
 } Layout;
 
-// The stores of one shape, with all that they need.
+// So many neighbours along the axis fill whole bytes, and must be in one work-item.
+typedef struct ByteGroup {
+    uint32_t axis, size;
+} ByteGroup;
+
+// Stores of one shape, with all that they need.
 typedef struct Space {
     Values stores, values;
+    ByteGroup group;
     Layout layout;
     KgExpr grid[3];
 } Space;
@@ -106,9 +120,24 @@ Values kg_tensor_needed(Lowering *lowering, const Values *roots);
 enum { SUMMED = MAX_RANK };
 void kg_tensor_map_axes(const Value *contraction, unsigned side, uint32_t places[MAX_RANK]);
 
+// The axis of an operand that pre-shuffled scales cut into tiles of rows: its last free one.
+uint32_t kg_tensor_row_axis(const Value *contraction, unsigned side);
+
+// views.c. These ask about the load that the value comes from, if it is not an access itself.
+bool kg_tensor_is_contiguous(const Lowering *lowering, const Value *value, uint32_t axis);
+
+// Whether the axis is contiguous too, and the promises make it start on a dword.
+bool kg_tensor_is_aligned(const Lowering *lowering, const Value *value, uint32_t axis);
+
+// Whether they also let `length` neighbours along it move as one.
+bool kg_tensor_moves_wide(const Lowering *lowering, const Value *value, uint32_t axis,
+                          uint32_t length);
+
+// Refuses a store that cannot be shown to cover whole bytes.
+ByteGroup kg_tensor_byte_group(Lowering *lowering, const Value *store);
+
 // plan.c
 void kg_tensor_plan(Lowering *lowering, Space *space);
-bool kg_tensor_is_contiguous(const Lowering *lowering, const Value *value, uint32_t axis);
 
 // The size that the macro_tiles of a contraction give to the axis at a place, or 0.
 uint32_t kg_tensor_declared_size(Lowering *lowering, const Value *contraction, uint32_t place);
@@ -121,10 +150,23 @@ uint32_t kg_tensor_tile_size(Lowering *lowering, const Value *contraction, uint3
 uint32_t kg_tensor_pick_axis(Lowering *lowering, const Value *contraction, uint32_t first,
                              uint32_t end);
 
-// The type that a contraction sums in, and the chip's instruction with `rows` rows for it, if any.
-KgType kg_tensor_sum_type(const KgKernel *kernel, const Value *contraction);
+// The place of the summed axis that is.
+uint32_t kg_tensor_pick_depth_axis(Lowering *lowering, const Value *contraction);
+
+// instructions.c
+KgType kg_tensor_sum_type(const Value *contraction);
+
+// The chip's deepest instruction for the contraction that has `rows` rows and divides `depth`, else
+// its shallowest with those rows, else NULL. Either number may be 0, for any.
 const KgMatrixInstruction *kg_tensor_instruction(const Lowering *lowering, const Value *contraction,
-                                                 uint32_t rows);
+                                                 uint32_t rows, uint32_t depth);
+
+// A macro_tile is written for no one chip, so a depth that is a part of one instruction is raised.
+uint32_t kg_tensor_deepen(const Lowering *lowering, const Value *contraction, uint32_t declared);
+
+// The type that the instruction takes an operand in.
+KgType kg_tensor_input_type(const Value *contraction, const KgMatrixInstruction *instruction,
+                            unsigned side);
 
 // layout.c. The axes are in the order of the grid's; the tile's number is left to the grid.
 void kg_tensor_lay_out_matrix(Lowering *lowering, Space *space, Matrix model,
@@ -145,6 +187,36 @@ void kg_tensor_contract(Lowering *lowering, Layout *layout, const Value *value, 
 
 static inline bool is_contraction(const Value *value) {
     return value->node->kind == KG_OP_TENSOR_CONTRACTION;
+}
+
+static inline bool has_block_scales(const Value *contraction) {
+    return contraction->scales[0] || contraction->scales[1];
+}
+
+static inline uint32_t scale_block(const Value *contraction) {
+    uint32_t block = contraction->node->contraction.scaling.block;
+    return block ? block : KG_DEFAULT_SCALE_BLOCK;
+}
+
+// Pre-shuffled scales lie in tiles of `rows` by `blocks`, for `groups` groups of lanes. Else zeros.
+typedef struct Shuffle {
+    uint32_t rows, blocks, groups;
+} Shuffle;
+
+static inline Shuffle shuffle_of(const Value *contraction, unsigned side) {
+    const KgNode *node = contraction->node;
+    const KgIds *list = side ? &node->contraction.shuffled_b : &node->contraction.shuffled_a;
+    return list->count ? (Shuffle){list->items[0], list->items[1], list->items[2]} : (Shuffle){0};
+}
+
+// The axis of an operand that its scales cut into blocks.
+static inline uint32_t block_axis(const Value *contraction, unsigned side) {
+    const KgNode *node = contraction->node;
+    return KG_LAST(side ? &node->contraction.b_dims : &node->contraction.a_dims);
+}
+
+static inline bool takes_scales(const KgMatrixInstruction *instruction) {
+    return instruction && strcmp(instruction->input, KG_ANY_NARROW) == 0;
 }
 
 static inline bool is_multiple(const Lowering *lowering, KgExpr expr, uint32_t divisor) {

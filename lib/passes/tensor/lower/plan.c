@@ -10,41 +10,11 @@ enum {
     ROW_ITEMS = 64,     // along the contiguous axis, if there are others
     LEAST_WAVES = 4,    // one for each SIMD of a compute unit
     WANTED_SUMS = 64,   // dwords a lane; leaves room for operands and a prefetch
+    MAX_SUMS = 1024,    // bounds the code that spills them
     MAX_ELEMENTS = 256, // of one tensor in one lane
     WIDE_BYTES = 16,
     WIDE_STORE = 4, // elements: the neighbours that every matrix layout has in one lane
 };
-
-static KgExpr stride_of(KgKernel *kernel, const Value *access, uint32_t axis) {
-    KgExpr dimension = access->axes.items[axis];
-    return dimension == access->node->access.memory
-               ? number(kernel, 1)
-               : kg_declaration(kernel, dimension)->dimension.stride;
-}
-
-bool kg_tensor_is_contiguous(const Lowering *lowering, const Value *value, uint32_t axis) {
-    uint64_t stride;
-    return value->source &&
-           kg_known_size(lowering->kernel, stride_of(lowering->kernel, value->source, axis),
-                         &stride) &&
-           stride == 1;
-}
-
-// Whether the promises let `length` neighbours along the axis move as one.
-static bool moves_wide(const Lowering *lowering, const Value *access, uint32_t axis,
-                       uint32_t length) {
-    KgKernel *kernel = lowering->kernel;
-    const KgNode *user = kg_declaration(kernel, access->node->access.memory);
-    const KgNode *pointer = kg_declaration(kernel, kg_memory_root(kernel, user->result));
-    uint32_t packing = kg_type_packing(user->type);
-    bool wide = kg_tensor_is_contiguous(lowering, access, axis) &&
-                is_multiple(lowering, access->extents.items[axis], length) &&
-                is_multiple(lowering, user->dimension.offset, packing) &&
-                (packing == 1 || pointer->parameter.align >= 4);
-    for (uint32_t other = 0; other < access->axes.count; other++)
-        wide &= other == axis || is_multiple(lowering, stride_of(kernel, access, other), packing);
-    return wide;
-}
 
 static uint32_t size_in(const KgNode *tiling, uint32_t axis) {
     return tiling && axis < tiling->macro_tile.sizes.count ? tiling->macro_tile.sizes.items[axis]
@@ -106,25 +76,10 @@ uint32_t kg_tensor_pick_axis(Lowering *lowering, const Value *contraction, uint3
     return picked;
 }
 
-// Integers wrap, so any type that is wide enough gives the same low bits.
-KgType kg_tensor_sum_type(const KgKernel *kernel, const Value *contraction) {
-    KgType input = kg_type_of(kernel, contraction->node->contraction.a),
-           result = contraction->node->type;
-    if (kg_is_float(result))
-        return input == KG_F64 || result == KG_F64 ? KG_F64 : KG_F32;
-    return kg_type_bits(result) == 64 ? result : KG_I32;
-}
-
-const KgMatrixInstruction *kg_tensor_instruction(const Lowering *lowering, const Value *contraction,
-                                                 uint32_t rows) {
-    KgType input = kg_type_of(lowering->kernel, contraction->node->contraction.a);
-    if (kg_accumulator_type(input) != kg_tensor_sum_type(lowering->kernel, contraction))
-        return NULL;
-    const KgMatrixInstruction *row = lowering->run->chip->matrix_instructions;
-    for (; row && row->mnemonic; row++)
-        if ((!rows || row->m == rows) && strcmp(row->input, kg_type_name(input)) == 0)
-            return row;
-    return NULL;
+uint32_t kg_tensor_pick_depth_axis(Lowering *lowering, const Value *contraction) {
+    uint32_t end = SUMMED + contraction->node->contraction.a_dims.count;
+    return has_block_scales(contraction) ? end - 1
+                                         : kg_tensor_pick_axis(lowering, contraction, SUMMED, end);
 }
 
 // A contraction's two tiled axes: by operand at first, and then as rows and columns.
@@ -135,12 +90,16 @@ typedef struct Product {
     uint32_t sums; // contractions in the space, which all keep their results at once
 } Product;
 
+// The neighbours that a wide access moves. Six-bit elements count as bytes.
+static uint32_t wide_length(KgType type) {
+    return kg_type_bits(type) == 4 ? 2 * WIDE_BYTES : WIDE_BYTES / kg_unit_bytes(type);
+}
+
 // Whether an operand comes in wide pieces. Narrow ones each need registers for data and address.
 static bool loads_wide(const Lowering *lowering, const Value *operand) {
     bool wide = false;
     for (uint32_t axis = 0; operand->source == operand && axis < operand->axes.count; axis++)
-        wide |=
-            moves_wide(lowering, operand, axis, WIDE_BYTES / kg_type_bytes(operand->node->type));
+        wide |= kg_tensor_moves_wide(lowering, operand, axis, wide_length(operand->node->type));
     return wide;
 }
 
@@ -150,17 +109,26 @@ static void swap(uint32_t pair[2]) {
     pair[1] = first;
 }
 
-// A lane holds neighbouring rows, and neighbouring lanes hold neighbouring columns. The output's
-// contiguous axis is best the rows if it can be stored wide, and else the columns.
-static void orient(const Lowering *lowering, const Value *store, Product *product) {
-    if (moves_wide(lowering, store, product->axes[ROWS], WIDE_STORE))
+static void turn_to(Product *product, unsigned role, uint32_t axis) {
+    if (product->axes[!role] != axis)
         return;
-    if (moves_wide(lowering, store, product->axes[COLUMNS], WIDE_STORE) ||
-        kg_tensor_is_contiguous(lowering, store, product->axes[ROWS])) {
-        swap(product->axes);
-        swap(product->tiles);
-        swap(product->waves);
-    }
+    swap(product->axes);
+    swap(product->tiles);
+    swap(product->waves);
+}
+
+// Neighbouring lanes hold neighbouring columns. With a matrix instruction, a lane holds
+// neighbouring rows, and those are better for the output's contiguous axis if it is stored wide.
+static void orient(const Lowering *lowering, const Space *space, Product *product, bool matrix) {
+    const Value *store = space->stores.items[0];
+    uint32_t axes[] = {product->axes[COLUMNS], product->axes[ROWS]};
+    for (unsigned i = 0; i < 2; i++)
+        if (kg_tensor_is_contiguous(lowering, store, axes[i]))
+            turn_to(product, COLUMNS, axes[i]);
+    for (unsigned i = 0; i < 2 && matrix; i++)
+        if (kg_tensor_moves_wide(lowering, store, axes[i], WIDE_STORE))
+            turn_to(product, ROWS, axes[i]);
+    turn_to(product, matrix ? ROWS : COLUMNS, space->group.axis);
 }
 
 static bool covers(const Product *product, const KgMatrixInstruction *row, uint32_t depth) {
@@ -169,17 +137,34 @@ static bool covers(const Product *product, const KgMatrixInstruction *row, uint3
            depth % row->k == 0;
 }
 
-// The largest that fits the tile, unless the option names one.
+// The one that pre-shuffled scales are laid out for, if it fits the tile.
+static const KgMatrixInstruction *find_shuffled(const Lowering *lowering, const Product *product,
+                                                uint32_t depth) {
+    for (unsigned side = 0; side < 2; side++) {
+        uint32_t groups = shuffle_of(product->contraction, side).groups;
+        const KgMatrixInstruction *row = groups
+                                             ? kg_tensor_instruction(lowering, product->contraction,
+                                                                     SHUFFLED_WAVE / groups, depth)
+                                             : NULL;
+        if (takes_scales(row) && covers(product, row, depth))
+            return row;
+    }
+    return NULL;
+}
+
+// Else the largest that fits the tile, unless the option names one.
 static const KgMatrixInstruction *choose_instruction(Lowering *lowering, const Product *product) {
     const Value *contraction = product->contraction;
     uint32_t wanted = lowering->run->options[OPTION_INSTRUCTION];
-    uint32_t summed = kg_tensor_pick_axis(lowering, contraction, SUMMED,
-                                          SUMMED + contraction->node->contraction.a_dims.count);
-    uint32_t depth = kg_tensor_declared_size(lowering, contraction, summed);
-    depth = depth ? depth : lowering->run->options[OPTION_TILE_K];
-    const KgMatrixInstruction *tried = NULL;
+    uint32_t depth = kg_tensor_declared_size(lowering, contraction,
+                                             kg_tensor_pick_depth_axis(lowering, contraction));
+    depth = depth ? kg_tensor_deepen(lowering, contraction, depth)
+                  : lowering->run->options[OPTION_TILE_K];
+    const KgMatrixInstruction *tried = wanted ? NULL : find_shuffled(lowering, product, depth);
+    if (tried)
+        return tried;
     for (uint32_t rows = wanted ? wanted : MATRIX_TILE; rows; rows = wanted ? 0 : rows / 2) {
-        const KgMatrixInstruction *row = kg_tensor_instruction(lowering, contraction, rows);
+        const KgMatrixInstruction *row = kg_tensor_instruction(lowering, contraction, rows, depth);
         if (row && covers(product, row, depth))
             return row;
         tried = row ? row : tried;
@@ -236,15 +221,19 @@ static void choose_waves(const KgChip *chip, Product *product, const KgMatrixIns
 
 static bool check_sums(Lowering *lowering, const Product *product, uint32_t items) {
     const KgChip *chip = lowering->run->chip;
-    KgType type = kg_tensor_sum_type(lowering->kernel, product->contraction);
+    KgType type = kg_tensor_sum_type(product->contraction);
     uint64_t sums = (uint64_t)product->tiles[ROWS] * product->tiles[COLUMNS] / items *
                     product->sums * kg_type_bytes(type) / 4;
-    return sums < chip->lane_registers ||
+    if (sums >= chip->lane_registers)
+        kg_remark_missed(lowering->run->watch, product->contraction->node->location,
+                         "the sums alone take %u registers, and %s has %u: some will be spilled",
+                         (unsigned)sums, chip->name, chip->lane_registers);
+    return sums <= MAX_SUMS ||
            kg_tensor_refuse(lowering, product->contraction->node,
                             "a tile of %u x %u among %u work-items needs %u registers for its sums "
-                            "alone, and %s has %u",
+                            "alone, and the limit is %d",
                             product->tiles[ROWS], product->tiles[COLUMNS], items, (unsigned)sums,
-                            chip->name, chip->lane_registers);
+                            MAX_SUMS);
 }
 
 // The first space sets the size of the workgroup, and the others must suit it.
@@ -284,10 +273,23 @@ static Share share_of(uint32_t axis, uint32_t tile, uint32_t most_items, uint32_
     return (Share){axis, tile / items / run, items, run};
 }
 
+static bool check_group(Lowering *lowering, const Space *space, const KgNode *at, uint32_t tile) {
+    return tile % space->group.size == 0 ||
+           kg_tensor_refuse(lowering, at,
+                            "a store covers whole bytes, so the tile's size along the contiguous "
+                            "axis must be a multiple of %u, not %u",
+                            space->group.size, tile);
+}
+
 static bool plan_multiply_adds(Lowering *lowering, Space *space, const Product *product) {
-    Share shares[2];
-    for (unsigned i = 0; i < 2; i++)
-        shares[i] = share_of(product->axes[!i], product->tiles[!i], ITEMS_ACROSS, WIDE_STORE);
+    uint32_t group = space->group.size;
+    if (!check_group(lowering, space, product->contraction->node, product->tiles[COLUMNS]))
+        return false;
+    Share shares[] = {
+        share_of(product->axes[COLUMNS], product->tiles[COLUMNS] / group, ITEMS_ACROSS,
+                 WIDE_STORE / group),
+        share_of(product->axes[ROWS], product->tiles[ROWS], ITEMS_ACROSS, WIDE_STORE)};
+    shares[0].run *= group;
     uint32_t items = shares[0].items * shares[1].items;
     if (!check_sums(lowering, product, items) || !take_workgroup(lowering, items))
         return false;
@@ -304,17 +306,22 @@ static bool plan_product(Lowering *lowering, Space *space, const Value *contract
     uint32_t summed = contraction->node->contraction.a_dims.count;
     uint32_t ends[] = {contraction->node->contraction.a_batch.count,
                        contraction->sides[0]->extents.count - summed, contraction->extents.count};
-    if (!summed || ends[0] == ends[1] || ends[1] == ends[2] || contraction->nesting > 1)
+    if (!summed || ends[0] == ends[1] || ends[1] == ends[2] || contraction->nesting > 1 ||
+        space->group.axis < ends[0])
         return false;
     bool matrix = lowering->run->options[OPTION_INSTRUCTION] ||
-                  kg_tensor_instruction(lowering, contraction, 0);
+                  kg_tensor_instruction(lowering, contraction, 0, 0);
     Product product = {.contraction = contraction, .sums = sums};
     bool lean = !loads_wide(lowering, contraction->sides[0]) ||
                 !loads_wide(lowering, contraction->sides[1]);
     product.wanted_sums =
         (uint32_t)kg_min(WANTED_SUMS, lowering->run->chip->lane_registers / (lean ? 4 : 2));
     for (unsigned side = 0; side < 2; side++) {
-        product.axes[side] = kg_tensor_pick_axis(lowering, contraction, ends[side], ends[side + 1]);
+        uint32_t bytes = space->group.axis;
+        product.axes[side] =
+            bytes >= ends[side] && bytes < ends[side + 1]
+                ? bytes
+                : kg_tensor_pick_axis(lowering, contraction, ends[side], ends[side + 1]);
         uint32_t tile =
             kg_tensor_tile_size(lowering, contraction, product.axes[side], OPTION_TILE_M + side);
         product.tiles[side] = tile ? tile : matrix && sums <= 2 ? MATRIX_TILE : ITEM_TILE;
@@ -322,33 +329,38 @@ static bool plan_product(Lowering *lowering, Space *space, const Value *contract
     }
     if (lowering->failed)
         return false;
-    orient(lowering, space->stores.items[0], &product);
+    orient(lowering, space, &product, matrix);
     return matrix ? plan_matrix(lowering, space, &product)
                   : plan_multiply_adds(lowering, space, &product);
 }
 
-// The neighbours that each work-item moves at once.
+// The neighbours that each work-item moves at once: a wide access of the widest type, but whole
+// dwords of the narrowest.
 static uint32_t run_length(const Lowering *lowering, const Space *space, uint32_t axis) {
-    uint32_t widest = 1;
+    uint32_t length = UINT32_MAX, packing = 1;
     KG_FOR_EACH (Value *const, value, &space->values) {
         if (is_contraction(*value))
-            return 1;
-        if ((*value)->axes.count)
-            widest = (uint32_t)kg_max(widest, kg_type_bytes((*value)->node->type));
+            return space->group.size;
+        if (!(*value)->axes.count)
+            continue;
+        length = (uint32_t)kg_min(length, wide_length((*value)->node->type));
+        packing = (uint32_t)kg_max(packing, kg_type_packing((*value)->node->type));
     }
-    uint32_t length = WIDE_BYTES / widest;
-    while (length > 1 && !moves_wide(lowering, space->stores.items[0], axis, length))
+    length = (uint32_t)kg_max(length, packing);
+    while (length > space->group.size &&
+           !kg_tensor_moves_wide(lowering, space->stores.items[0], axis, length))
         length /= 2;
     return length;
 }
 
 // The axes in the order in which they get work-items: the output's contiguous one, then from the
 // last to the first.
-static void order_axes(const Lowering *lowering, const Value *store, uint32_t order[MAX_RANK]) {
+static void order_axes(const Lowering *lowering, const Space *space, uint32_t order[MAX_RANK]) {
+    const Value *store = space->stores.items[0];
     uint32_t rank = store->extents.count, inner = rank - 1, count = 1;
     for (uint32_t axis = 0; axis < rank; axis++)
         inner = kg_tensor_is_contiguous(lowering, store, axis) ? axis : inner;
-    order[0] = inner;
+    order[0] = inner = space->group.size > 1 ? space->group.axis : inner;
     for (uint32_t axis = rank; axis--;)
         if (axis != inner)
             order[count++] = axis;
@@ -356,13 +368,15 @@ static void order_axes(const Lowering *lowering, const Value *store, uint32_t or
 
 static bool plan_declared(Lowering *lowering, Space *space, const uint32_t *order, uint32_t run) {
     const KgNode *tiling = space->stores.items[0]->tiling;
-    uint32_t rank = space->layout.rank, items = 1;
+    uint32_t rank = space->layout.rank, items = 1, group = space->group.size;
     uint64_t elements = 1;
-    if (!size_in(tiling, rank - 1))
+    if (!size_in(tiling, rank - 1) ||
+        !check_group(lowering, space, tiling, size_in(tiling, order[0])))
         return false;
     Share shares[MAX_RANK];
     for (uint32_t i = 0; i < rank; i++) {
-        uint32_t tile = size_in(tiling, order[i]), length = i ? 1 : largest_divisor(tile, run);
+        uint32_t tile = size_in(tiling, order[i]);
+        uint32_t length = i ? 1 : group * largest_divisor(tile / group, run / group);
         shares[i] = share_of(order[i], tile / length, WORKGROUP_SIZE / items, 1);
         shares[i].run = length;
         items *= shares[i].items;
@@ -381,7 +395,7 @@ static bool plan_declared(Lowering *lowering, Space *space, const uint32_t *orde
 static void plan_elements(Lowering *lowering, Space *space, bool contracts) {
     const Value *store = space->stores.items[0];
     uint32_t order[MAX_RANK] = {0}, rank = space->layout.rank;
-    order_axes(lowering, store, order);
+    order_axes(lowering, space, order);
     uint32_t run = run_length(lowering, space, order[0]);
     if (!contracts && plan_declared(lowering, space, order, run))
         return;

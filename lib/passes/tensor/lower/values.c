@@ -3,6 +3,7 @@
 // value and the old one. Extents that must agree, and might not, get an assertion.
 #include <stdlib.h>
 
+#include "passes/tensor/loops.h"
 #include "passes/tensor/lower/lowering.h"
 
 enum { MAX_NESTED_CONTRACTIONS = 4 };
@@ -233,6 +234,15 @@ void kg_tensor_map_axes(const Value *contraction, unsigned side, uint32_t places
             places[axis] = next++;
 }
 
+uint32_t kg_tensor_row_axis(const Value *contraction, unsigned side) {
+    uint32_t places[MAX_RANK], last = 0;
+    kg_tensor_map_axes(contraction, side, places);
+    for (uint32_t axis = 0; axis < contraction->sides[side]->extents.count; axis++)
+        if (places[axis] < SUMMED && places[axis] >= contraction->node->contraction.a_batch.count)
+            last = axis;
+    return last;
+}
+
 static Value *read_side(Reader *reader, const KgNode *node, KgExpr expr, const char *suffix) {
     expr = read(reader, node, expr);
     Value *side = value_of(reader->lowering, expr);
@@ -262,6 +272,37 @@ static void find_contraction_shape(Reader *reader, Value *value) {
         KG_PUSH(reader->lowering->arena, &value->extents, extents[place]);
 }
 
+static KgExpr scale_extent(const Reader *reader, const Value *value, unsigned side, uint32_t axis) {
+    const KgIds *extents = &value->sides[side]->extents;
+    Shuffle shuffle = shuffle_of(value, side);
+    if (axis == extents->count)
+        return number(reader->kernel, shuffle.rows * shuffle.blocks);
+    uint32_t tile = axis == kg_tensor_row_axis(value, side) && shuffle.rows ? shuffle.rows : 1;
+    if (axis == block_axis(value, side))
+        tile = scale_block(value) * (uint32_t)kg_max(shuffle.blocks, 1);
+    return tile == 1 ? extents->items[axis]
+                     : kg_tensor_tile_count(reader->kernel, reader->lowering->symbolic,
+                                            extents->items[axis], tile);
+}
+
+// A single scale stays in the node, and a tensor of them leaves it.
+static void read_scale(Reader *reader, Value *value, unsigned side, KgExpr *field) {
+    Value *scale = read_side(reader, value->node, *field, side ? "scale_b" : "scale_a");
+    *field = scale->extents.count ? 0 : scale->node->result;
+    if (*field)
+        return;
+    value->scales[side] = scale;
+    value->nesting = (uint32_t)kg_max(value->nesting, scale->nesting + 1);
+    if (scale->extents.count !=
+        value->sides[side]->extents.count + (shuffle_of(value, side).rows != 0)) {
+        kg_tensor_refuse(reader->lowering, value->node, "an operand may be a scalar here");
+        return;
+    }
+    for (uint32_t axis = 0; axis < scale->extents.count; axis++)
+        assert_equal(reader, value->node, both(reader->kernel, value->guard, scale->shaped),
+                     scale->extents.items[axis], scale_extent(reader, value, side, axis));
+}
+
 static Value *read_contraction(Reader *reader, const KgNode *node) {
     Value *value = start_value(reader, kg_node_clone(reader->kernel, node));
     uint32_t paired = node->contraction.a_dims.count + node->contraction.a_batch.count;
@@ -272,6 +313,10 @@ static Value *read_contraction(Reader *reader, const KgNode *node) {
         value->nesting = (uint32_t)kg_max(value->nesting, operand->nesting + 1);
         if (operand->extents.count < paired || (operand->shaped && !paired))
             kg_tensor_refuse(reader->lowering, node, "an operand may be a scalar here");
+        KgScaling *scaling = &value->node->contraction.scaling;
+        KgExpr *scale = side ? &scaling->b : &scaling->a;
+        if (*scale && !reader->lowering->failed)
+            read_scale(reader, value, side, scale);
     }
     if (value->nesting > MAX_NESTED_CONTRACTIONS)
         kg_tensor_refuse(reader->lowering, node,
