@@ -4,18 +4,11 @@
 #include "object/program.h"
 #include "object/zebin.h"
 #include "target/target.h"
+#include "target/xe/architecture.h"
 
 static const KgOutsideProgram llvm_mc = {{"llvm-mc-22", "llvm-mc"}, "llvm-22"};
 static const KgOutsideProgram lld = {{"ld.lld-22", "ld.lld"}, "lld-22"};
 static const KgOutsideProgram iga = {{"iga64"}, "libigc-tools"};
-
-// What Intel's programs call each chip.
-static const struct Platform {
-    const char *chip, *iga_flag;
-    uint32_t product_family;
-} platforms[] = {
-    {"xe-hpg", "-p=xehpg", 1270},
-};
 
 static bool write_code_object(KgText *out, KgModule *module, const KgChip *chip,
                               const KgText *assembly) {
@@ -31,12 +24,13 @@ static bool write_code_object(KgText *out, KgModule *module, const KgChip *chip,
 // A zebin keeps each kernel in a section of its own, with facts that the assembly states only in
 // comments. So each is generated again, alone, which takes far less time than starting iga64.
 static bool add_kernel(KgZebin *zebin, KgModule *module, uint32_t index,
-                       const KgGeneration *generation, const struct Platform *platform) {
+                       const KgGeneration *generation) {
     KgMachine *machine = kg_generate(generation, module->kernels.items[index], index);
     if (!machine)
         return false;
-    const char *assemble[] = {NULL,          "-a", platform->iga_flag, "/dev/stdin", "-o",
-                              "/dev/stdout", NULL};
+    const char *platform =
+        kg_format(machine->arena, "-p=%s", kg_xe_architecture(generation->chip)->platform);
+    const char *assemble[] = {NULL, "-a", platform, "/dev/stdin", "-o", "/dev/stdout", NULL};
     KgText assembly = {.arena = machine->arena};
     KgZebinKernel kernel = {kg_format(module->arena, "%s", machine->name),
                             {.arena = module->arena}};
@@ -48,28 +42,16 @@ static bool add_kernel(KgZebin *zebin, KgModule *module, uint32_t index,
     return assembled;
 }
 
-static const struct Platform *find_platform(const KgChip *chip) {
-    for (size_t i = 0; i < KG_COUNT_OF(platforms); i++)
-        if (strcmp(platforms[i].chip, chip->name) == 0)
-            return &platforms[i];
-    return NULL;
-}
-
 static bool write_zebin(KgText *out, KgModule *module, const KgChip *chip, unsigned level) {
-    const struct Platform *platform = find_platform(chip);
-    if (!platform) {
-        kg_error(module->context, 0, "no zebin can be made for %s", chip->name);
-        return false;
-    }
     if (!module->kernels.count) {
         kg_error(module->context, 0, "the input has no kernel, and a zebin needs one");
         return false;
     }
     KgGeneration generation = {.chip = chip, .back_end = &kg_xe_back_end, .level = level};
-    KgZebin zebin = {.product_family = platform->product_family,
+    KgZebin zebin = {.product_family = kg_xe_architecture(chip)->product_family,
                      .descriptions = {.arena = module->arena}};
     for (uint32_t index = 0; index < module->kernels.count; index++)
-        if (!add_kernel(&zebin, module, index, &generation, platform))
+        if (!add_kernel(&zebin, module, index, &generation))
             return false;
     return kg_write_zebin(module->context, out, &zebin);
 }

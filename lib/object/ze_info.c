@@ -21,7 +21,7 @@ static void describe_environment(KgText *out, const KgMachine *machine) {
                    "      required_work_group_size: [%u, %u, %u]\n"
                    "      simd_size: %u\n"
                    "      slm_size: %u\n",
-                   xe_kernel(machine)->has_barrier, XE_REGISTERS,
+                   xe_kernel(machine)->has_barrier, xe_kernel(machine)->registers,
                    has_matrix_instruction(machine) ? "true" : "false", machine->workgroup[0],
                    machine->workgroup[1], machine->workgroup[2], machine->wave, machine->lds_size);
 }
@@ -48,4 +48,11 @@ void kg_describe_xe_kernel(KgText *out, const KgMachine *machine) {
         kg_text_put(out, "    payload_arguments:\n");
     for (uint32_t index = 0; index < machine->arguments.count; index++)
         describe_argument(out, &machine->arguments.items[index], index);
+    if (machine->scratch_size)
+        kg_text_format(out,
+                       "    per_thread_memory_buffers:\n"
+                       "      - type: scratch\n"
+                       "        usage: single_space\n"
+                       "        size: %u\n",
+                       xe_scratch_bytes(machine));
 }

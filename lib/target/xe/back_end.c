@@ -9,14 +9,33 @@ static bool can_access(const KgMachine *machine, unsigned flags, unsigned dwords
            dwords * xe_bank_registers(machine) <= XE_MAX_PAYLOAD;
 }
 
-// A thread has all its registers whatever it uses, so occupancy does not depend on the peak.
+static bool takes(const KgMachine *machine, const KgInstruction *model, const KgValue *operands) {
+    (void)operands;
+    switch (model->opcode) {
+    case KG_M_SHIFT_LEFT_WIDE:
+    case KG_M_SHIFT_RIGHT_WIDE:
+        return kg_xe_architecture(machine->chip)->traits & XE_HAS_QWORDS;
+    case KG_M_ATOMIC:
+        return kg_xe_has_atomic(machine->chip, model);
+    case KG_M_LOAD_2D:
+        return kg_chip_has(machine->chip, KG_FEATURE_BLOCK_2D) &&
+               model->result_count * xe_bank_registers(machine) <= XE_MAX_2D_PAYLOAD;
+    default:
+        return false;
+    }
+}
+
+// Occupancy depends only on which of two sizes the register file has.
 static uint32_t lane_budget(const KgMachine *machine, uint32_t peak) {
     enum { R0_HEADER_AND_SCALARS = 6, ADDRESSES_AND_COPIES = 16 };
-    (void)peak;
-    uint32_t arguments = (uint32_t)kg_min(
-        (machine->argument_size + XE_REGISTER_BYTES - 1) / XE_REGISTER_BYTES, XE_MAX_PAYLOAD);
-    uint32_t registers = XE_SCRATCH - R0_HEADER_AND_SCALARS - arguments;
-    return registers * XE_REGISTER_DWORDS / machine->wave - ADDRESSES_AND_COPIES;
+    uint32_t arguments =
+        xe_registers_for(machine, (unsigned)kg_min(machine->argument_size, 4 * XE_MAX_VECTOR));
+    uint32_t taken = XE_TEMPORARIES + R0_HEADER_AND_SCALARS + arguments;
+    uint32_t vectors = (XE_REGISTERS - taken) * xe_register_dwords(machine) / machine->wave;
+    if (peak > vectors)
+        vectors =
+            (kg_xe_most_registers(machine) - taken) * xe_register_dwords(machine) / machine->wave;
+    return vectors - ADDRESSES_AND_COPIES;
 }
 
 static KgOpcodeInfo describe(unsigned opcode) {
@@ -44,6 +63,7 @@ static const KgMachinePass passes[] = {
 
 const KgBackEnd kg_xe_back_end = {.block_messages = true,
                                   .can_access = can_access,
+                                  .takes = takes,
                                   .lane_budget = lane_budget,
                                   .describe = describe,
                                   .passes = passes,

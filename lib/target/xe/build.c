@@ -23,7 +23,7 @@ static KgInstruction *create(Selector *selector, Model model, const KgValue *ope
         KgValueInfo *info = kg_value(machine, value);
         info->file = selector->uniform ? XE_SCALARS : XE_VECTORS;
         info->spread = selector->uniform ? KG_SAME_IN_WAVE : KG_PER_LANE;
-        info->size = 1;
+        info->size = model.gives_qwords ? 2 : 1;
         KG_EXTEND(selector->arena, &selector->facts, value + 1);
         selector->facts.items[value].place = selector->place;
     }
@@ -53,9 +53,12 @@ static bool is_invariant(const Selector *selector, const OpenLoop *loop, const K
     return true;
 }
 
+bool kg_xe_is_invariant(const Selector *selector, KgValue value) {
+    return selector->loops.count && is_invariant(selector, &KG_LAST(&selector->loops), &value, 1);
+}
+
 bool kg_xe_would_hoist(const Selector *selector, KgValue value) {
-    const OpenLoop *loop = selector->loops.count ? &KG_LAST(&selector->loops) : NULL;
-    return loop && loop->spare[XE_VECTORS] && is_invariant(selector, loop, &value, 1);
+    return kg_xe_is_invariant(selector, value) && KG_LAST(&selector->loops).spare[XE_VECTORS];
 }
 
 static uint64_t sharing_key(const Model *model, const KgValue *operands, XeFile file,
@@ -169,6 +172,7 @@ Model kg_xe_prepare(Selector *selector, XeOpcode opcode, unsigned view, Source *
     const XeOpcodeInfo *info = &kg_xe_opcodes[opcode];
     Model model = {.opcode = opcode,
                    .flags = selector->uniform ? XE_ONE_LANE : 0,
+                   .gives_qwords = xe_view_bytes(view) == 8 && opcode != XE_COMPARE,
                    .immediate = view,
                    .result_count = 1,
                    .operand_count = info->sources};

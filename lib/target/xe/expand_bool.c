@@ -5,11 +5,11 @@
 
 // A flag is half a register up to 16 lanes, and is numbered in halves.
 static unsigned flag_halves(const Expander *expander) {
-    return xe_bank_count(expander->machine);
+    return xe_mask_type(expander->machine) == XE_UD ? 2 : 1;
 }
 
 static XeType mask_type(const Expander *expander) {
-    return flag_halves(expander) > 1 ? XE_UD : XE_UW;
+    return xe_mask_type(expander->machine);
 }
 
 static XeOperand flag_operand(const Expander *expander, uint8_t flag) {
@@ -24,12 +24,12 @@ static void hold(Expander *expander, uint8_t flag, KgValue value) {
     expander->flags[flag] = (Flag){value, ++expander->clock};
 }
 
-// Returns MAX_FLAGS if no flag holds it.
+// Returns XE_MAX_FLAGS if no flag holds it.
 static uint8_t find_flag(Expander *expander, KgValue value) {
     uint8_t flag = 0;
-    while (flag < MAX_FLAGS && expander->flags[flag].value != value)
+    while (flag < XE_MAX_FLAGS && expander->flags[flag].value != value)
         flag++;
-    if (flag < MAX_FLAGS) {
+    if (flag < XE_MAX_FLAGS) {
         hold(expander, flag, value);
         if (expander->mask_numbers[value])
             expander->masks.items[expander->mask_numbers[value] - 1].flag_read = true;
@@ -44,7 +44,8 @@ static uint32_t worth(const Expander *expander, unsigned flag) {
 
 uint8_t kg_xe_take_flag(Expander *expander) {
     unsigned best = 0;
-    for (unsigned flag = 0; flag < MAX_FLAGS; flag += flag_halves(expander))
+    for (unsigned flag = 0; flag < expander->kernel->architecture->flags;
+         flag += flag_halves(expander))
         if (worth(expander, flag) < worth(expander, best))
             best = flag;
     expander->flags[best].value = 0;
@@ -53,7 +54,7 @@ uint8_t kg_xe_take_flag(Expander *expander) {
 
 uint8_t kg_xe_flag_of(Expander *expander, KgValue value) {
     uint8_t flag = find_flag(expander, value);
-    if (flag < MAX_FLAGS)
+    if (flag < XE_MAX_FLAGS)
         return flag;
     flag = kg_xe_take_flag(expander);
     emit_move(expander, one_lane, flag_operand(expander, flag), scalar_of(expander, value));
@@ -83,7 +84,7 @@ static void expand_compare(Expander *expander) {
     bool guarded = compare->operand_count > 2;
     uint8_t flag =
         guarded ? kg_xe_flag_of(expander, input(expander, 2)) : kg_xe_take_flag(expander);
-    FOR_EACH_RUN(expander, lanes, false, XE_MAX_LANES) {
+    FOR_EACH_RUN(expander, lanes, false, kg_xe_longest_run(expander, 1, 2)) {
         XeOperand a = kg_xe_operand(expander, input(expander, 0), xe_view(compare, 1), lanes);
         XeOperand b = kg_xe_operand(expander, input(expander, 1), xe_view(compare, 2), lanes);
         XeInstruction *test = emit_test(expander, XE_CMP, lanes, compare->variant, flag, a, b);
@@ -97,12 +98,13 @@ static void expand_compare(Expander *expander) {
 static void expand_logic(Expander *expander) {
     KgValue first = input(expander, 0), second = input(expander, 1);
     uint8_t source = find_flag(expander, first);
-    if (source == MAX_FLAGS && kg_value(expander->machine, second)->definition &&
-        (source = find_flag(expander, second)) < MAX_FLAGS)
+    if (source == XE_MAX_FLAGS && kg_value(expander->machine, second)->definition &&
+        (source = find_flag(expander, second)) < XE_MAX_FLAGS)
         second = first;
-    if (source == MAX_FLAGS && !kg_value(expander->machine, first)->definition)
+    if (source == XE_MAX_FLAGS && !kg_value(expander->machine, first)->definition)
         source = kg_xe_flag_of(expander, first);
-    XeOperand a = source < MAX_FLAGS ? flag_operand(expander, source) : scalar_of(expander, first);
+    XeOperand a =
+        source < XE_MAX_FLAGS ? flag_operand(expander, source) : scalar_of(expander, first);
     uint8_t flag = kg_xe_take_flag(expander);
     kg_xe_emit(expander, expander->current->variant, one_lane, flag_operand(expander, flag), a,
                scalar_of(expander, second));
@@ -114,7 +116,7 @@ static void expand_any(Expander *expander) {
     if (live.kind == XE_IMMEDIATE)
         live.bits = (uint32_t)kg_low_mask(expander->machine->wave);
     uint8_t flag = kg_xe_take_flag(expander);
-    FOR_EACH_RUN(expander, lanes, false, XE_MAX_LANES)
+    FOR_EACH_RUN(expander, lanes, false, xe_max_lanes(expander->machine))
     emit_test(expander, XE_AND, lanes, XE_NE, flag, scalar_of(expander, input(expander, 0)), live);
     define(expander, flag, false);
 }
@@ -122,9 +124,9 @@ static void expand_any(Expander *expander) {
 // A comparison that always holds sets the bits of just the lanes that run it.
 static void expand_live_lanes(Expander *expander) {
     uint8_t flag = kg_xe_take_flag(expander);
-    XeOperand any = region(0, 4 * XE_GROUP_X, XE_UD, 0);
+    XeOperand any = thread_dword(expander, XE_GROUP_X);
     emit_move(expander, one_lane, flag_operand(expander, flag), immediate(mask_type(expander), 0));
-    FOR_EACH_RUN(expander, lanes, false, XE_MAX_LANES)
+    FOR_EACH_RUN(expander, lanes, false, xe_max_lanes(expander->machine))
     emit_test(expander, XE_CMP, lanes, XE_EQ, flag, any, any);
     define(expander, flag, false);
 }

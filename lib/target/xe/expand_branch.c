@@ -10,10 +10,11 @@ static Lanes all_lanes(const Expander *expander) {
     return (Lanes){0, (uint8_t)expander->machine->wave};
 }
 
-// What the flags hold depends on the way here.
+// What the flags and a0 hold depends on the way here.
 static void place_label(Expander *expander, uint32_t label) {
     emit_bare(expander, XE_LABEL, one_lane)->immediate = label;
     memset(expander->flags, 0, sizeof expander->flags);
+    expander->indexes_scratch = false;
 }
 
 // The label of a `goto`. If no lane runs on from it, the thread goes to `next`.

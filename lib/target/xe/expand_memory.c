@@ -1,192 +1,118 @@
-// Everything that sends a message: the start and end of a thread, accesses, fences and barriers.
-// Matrix instructions are here too, as their operands are whole registers likewise.
+// Accesses, fences and barriers. Matrix instructions are here too, as their operands are whole
+// registers likewise.
 #include "target/xe/expander.h"
 
-enum {
-    INDIRECT_DATA_ALIGNMENT = 64,
-    KEEP_SUBNORMALS = 0x4c0, // in cr0.0: of f16, f32 and f64
-    THREAD_COUNT_BYTE = 11,  // of r0
-    BARRIER_DESCRIPTOR = 0x02000004,
-    END_DESCRIPTOR = 0x02000010,
-    FLUSHING_FENCE = 0x0210651f,
-};
-
-static XeOperand registers_at(unsigned number, unsigned count) {
-    return block(number * XE_REGISTER_BYTES, count);
-}
+enum { BARRIER_DESCRIPTOR = 0x02000004 };
 
 static XeOperand registers_of(Expander *expander, KgValue first, Lanes lanes, unsigned count) {
-    return block(kg_xe_operand(expander, first, XE_UD, lanes).bits, count);
+    return block(expander, kg_xe_operand(expander, first, XE_UD, lanes), count);
 }
 
-static XeInstruction *emit_send(Expander *expander, XeUnit unit, uint32_t descriptor,
-                                XeOperand result, unsigned header) {
+XeInstruction *kg_xe_emit_send(Expander *expander, XeUnit unit, uint32_t descriptor,
+                               XeOperand result, unsigned header) {
     XeInstruction *send =
-        kg_xe_emit(expander, XE_SEND, one_lane, result, registers_at(header, 1), (XeOperand){0});
+        kg_xe_emit(expander, XE_SEND, one_lane, result,
+                   block(expander, region(expander, header, 0, XE_UD, 0), 1), (XeOperand){0});
     send->unit = unit;
     send->immediate = descriptor;
     return send;
 }
 
-// Leaves the address of the indirect data, plus `offset`, at the start of a register.
-static XeOperand point_at_indirect_data(Expander *expander, unsigned number, uint32_t offset) {
-    XeOperand address = region(number, 0, XE_UD, 0);
-    kg_xe_emit(expander, XE_AND, one_lane, address, region(0, 4 * XE_INDIRECT_DATA, XE_UD, 0),
-               immediate(XE_UD, -INDIRECT_DATA_ALIGNMENT));
-    if (offset)
-        kg_xe_emit(expander, XE_ADD, one_lane, address, address, immediate(XE_UD, offset));
-    return address;
-}
-
-static void load_indirect_data(Expander *expander, unsigned first_register, XeOperand address,
-                               unsigned bytes) {
-    unsigned count = (bytes + XE_REGISTER_BYTES - 1) / XE_REGISTER_BYTES;
-    XeInstruction *load =
-        kg_xe_emit(expander, XE_LOAD, one_lane, registers_at(first_register, count),
-                   block(address.bits, 1), (XeOperand){0});
-    load->options |= XE_TRANSPOSED | XE_STATELESS;
-    load->unit = XE_UGM;
-    load->traffic = XE_CONSTANT_LOADS;
-    load->bytes = (uint16_t)bytes;
-}
-
-static unsigned barrier_header(const Expander *expander) {
-    return 1 + expander->kernel->argument_registers;
-}
-
-void kg_xe_emit_prologue(Expander *expander) {
-    const XeKernel *kernel = expander->kernel;
-    emit_bare(expander, XE_NOTHING, one_lane); // so that there always is a last instruction
-    if (kernel->uses_floats)
-        kg_xe_emit(expander, XE_OR, one_lane, special(XE_CONTROL, XE_UD),
-                   special(XE_CONTROL, XE_UD), immediate(XE_UW, KEEP_SUBNORMALS));
-    for (unsigned done = 0, count = XE_MAX_PAYLOAD; count; count /= 2) {
-        if (done + count > kernel->argument_registers)
-            continue;
-        XeOperand address = point_at_indirect_data(expander, 1 + done, done * XE_REGISTER_BYTES);
-        load_indirect_data(expander, 1 + done, address, count * XE_REGISTER_BYTES);
-        done += count;
-    }
-    if (kernel->has_barrier) {
-        // Barrier 0, and all threads as both its producers and its consumers.
-        unsigned header = barrier_header(expander);
-        emit_move(expander, one_lane, region(header, 8, XE_UD, 0), immediate(XE_UD, 0));
-        emit_move(expander, (Lanes){0, 2}, region(header, 10, XE_UB, 1),
-                  region(0, THREAD_COUNT_BYTE, XE_UB, 0))
-            ->options |= XE_NO_MASK;
-    }
-}
-
-static void emit_fence(Expander *expander, XeUnit unit, uint32_t descriptor) {
-    XeOperand receipt = registers_at(XE_SCRATCH + (unit == XE_SLM), 1);
-    XeInstruction *fence = emit_send(expander, unit, descriptor, receipt, 0);
+void kg_xe_emit_fence(Expander *expander, XeUnit unit, uint32_t descriptor) {
+    XeOperand receipt = region(expander, temporary(expander, unit == XE_SLM), 0, XE_UD, 0);
+    XeInstruction *fence =
+        kg_xe_emit_send(expander, unit, descriptor, block(expander, receipt, 1), 0);
     fence->traffic = XE_FENCES;
     fence->awaits = unit == XE_SLM ? XE_SHARED_LOADS : 0; // as a store to SLM does
 }
 
-// Intel's compiler ends with this fence after stores that go past the L1 cache.
-void kg_xe_emit_epilogue(Expander *expander) {
-    Lanes lanes = {0, XE_REGISTER_DWORDS};
-    if (expander->kernel->stores_past_l1)
-        emit_fence(expander, XE_UGM, FLUSHING_FENCE);
-    emit_move(expander, lanes, region(XE_REGISTERS - 1, 0, XE_UD, 1), region(0, 0, XE_UD, 1))
-        ->options |= XE_NO_MASK;
-    XeInstruction *end =
-        emit_send(expander, XE_GATEWAY, END_DESCRIPTOR, (XeOperand){0}, XE_REGISTERS - 1);
-    end->lanes = lanes.count;
-    end->options |= XE_END_OF_THREAD;
-    end->awaits = XE_FENCES;
-}
-
-static void expand_fetch(Expander *expander) {
-    XeOperand address = point_at_indirect_data(expander, XE_SCRATCH, expander->current->immediate);
-    load_indirect_data(expander, XE_SCRATCH, address, 4);
-    emit_move(expander, one_lane,
-              kg_xe_operand(expander, expander->current->values[0], XE_UD, one_lane), address);
-}
-
-// The offsets add up to less than 2^32, so there is a carry just where the sum is below the base.
-static void expand_address(Expander *expander) {
-    const KgMachine *machine = expander->machine;
-    bool has_second = !kg_value_is(machine, input(expander, 3), 0);
-    bool has_offset = has_second || !kg_value_is(machine, input(expander, 2), 0);
-    uint8_t flag = has_offset ? kg_xe_take_flag(expander) : 0;
-    FOR_EACH_RUN(expander, lanes, expander->current->flags & XE_ONE_LANE, XE_REGISTER_DWORDS) {
-        XeOperand low = kg_xe_operand(expander, expander->current->values[0], XE_UD, lanes);
-        XeOperand high = low, terms[4];
-        high.bits += 4;
-        for (unsigned i = 0; i < KG_COUNT_OF(terms); i++)
-            terms[i] = kg_xe_operand(expander, input(expander, i), XE_UD, lanes);
-        if (!has_offset) {
-            emit_move(expander, lanes, low, terms[0]);
-            emit_move(expander, lanes, high, terms[1]);
-            continue;
-        }
-        if (terms[3].kind == XE_IMMEDIATE)
-            terms[3].type = XE_UW;
-        kg_xe_emit(expander, has_second ? XE_ADD3 : XE_ADD, lanes, low, terms[0], terms[2])
-            ->operands[3] = has_second ? terms[3] : (XeOperand){0};
-        XeInstruction *carry = kg_xe_emit(expander, XE_CMP, lanes, high, low, terms[0]);
-        carry->condition = XE_LT;
-        carry->flag = flag;
-        XeOperand one = high;
-        one.type = XE_D;
-        one.negated = true;
-        kg_xe_emit(expander, XE_ADD, lanes, high, terms[1], one);
-    }
-}
-
 static void zero_results(Expander *expander) {
-    FOR_EACH_RUN(expander, lanes, false, XE_MAX_LANES)
-    for (uint32_t i = 0; i < expander->current->result_count; i++)
+    const KgInstruction *load = expander->current;
+    FOR_EACH_RUN(expander, lanes, false, kg_xe_longest_run(expander, 0, 1))
+    for (uint32_t i = 0; i < load->result_count; i++)
         kg_xe_fill(expander, lanes,
-                   kg_xe_operand(expander, expander->current->values[i], XE_UD, lanes),
+                   kg_xe_operand(expander, load->values[i], kg_xe_type(load->type), lanes),
                    immediate(XE_UD, 0));
 }
 
-static void describe_access(XeInstruction *message, unsigned flags) {
-    bool shared = flags & KG_ACCESS_SHARED;
+static XeCaching caching_of(unsigned flags) {
+    if (flags & KG_ACCESS_DEVICE_SCOPE)
+        return XE_PAST_L1;
+    return flags & KG_ACCESS_STREAMING ? XE_STREAMED : XE_CACHED;
+}
+
+static void describe_access(XeInstruction *message, const KgInstruction *access) {
+    bool shared = access->flags & KG_ACCESS_SHARED, is_atomic = message->opcode == XE_MODIFY;
     message->unit = shared ? XE_SLM : XE_UGM;
-    message->function = flags & KG_ACCESS_DEVICE_SCOPE ? XE_PAST_L1
-                        : flags & KG_ACCESS_STREAMING  ? XE_STREAMED
-                                                       : XE_CACHED;
-    if (message->opcode == XE_LOAD)
-        message->traffic = shared                        ? XE_SHARED_LOADS
-                           : flags & KG_ACCESS_READ_ONLY ? XE_CONSTANT_LOADS
-                                                         : XE_GLOBAL_LOADS;
+    message->function = shared || is_atomic ? XE_DEFAULT_CACHING : caching_of(access->flags);
+    message->immediate = access->variant;
+    if (access->result_count || (is_atomic && access->flags & KG_ACCESS_SCOPED))
+        message->traffic = shared                                ? XE_SHARED_LOADS
+                           : access->flags & KG_ACCESS_READ_ONLY ? XE_CONSTANT_LOADS
+                                                                 : XE_GLOBAL_LOADS;
     // A thread's messages to one memory keep their order, but for this: Intel's compiler lets no
     // store to SLM start while a load from it is under way.
-    if (message->opcode == XE_STORE && shared)
+    if (message->opcode != XE_LOAD && shared)
         message->awaits = XE_SHARED_LOADS;
 }
 
-static void expand_access(Expander *expander) {
+// The registers of `count` of the current instruction's values, in one bank.
+static XeOperand payload(Expander *expander, uint32_t first, uint32_t count, Lanes lanes) {
+    if (!count)
+        return (XeOperand){0};
+    KgValue value = expander->current->values[first];
+    return registers_of(expander, value, lanes,
+                        count * kg_value(expander->machine, value)->size *
+                            xe_bank_registers(expander->machine));
+}
+
+static void expand_access(Expander *expander, XeOpcode opcode) {
     const KgMachine *machine = expander->machine;
     const KgInstruction *access = expander->current;
-    bool loads = access->opcode == XE_READ, is_block = access->flags & XE_IS_BLOCK;
-    bool guarded = !kg_value_is(machine, input(expander, 0), true);
-    KgValue first =
-        loads ? access->values[0] : input(expander, 1 + xe_address_count(machine, access->flags));
-    unsigned registers = (access->bytes + 3) / 4 * xe_bank_registers(machine);
+    bool is_block = access->flags & XE_IS_BLOCK,
+         guarded = !kg_value_is(machine, input(expander, 0), true);
+    uint32_t results = access->result_count, data = 1 + xe_address_count(machine, access->flags);
     uint8_t flag = guarded ? kg_xe_flag_of(expander, input(expander, 0)) : 0;
-    if (guarded && access->flags & KG_ACCESS_ZERO_FILL)
+    if (guarded && results && access->flags & KG_ACCESS_ZERO_FILL)
         zero_results(expander);
-    FOR_EACH_RUN(expander, lanes, false, XE_MAX_LANES) {
-        KgValue pointer = input(expander, is_block ? 1 + lanes.first / XE_MAX_LANES : 1);
-        XeOperand data = registers_of(expander, first, lanes, registers), none = {0};
+    FOR_EACH_RUN(expander, lanes, false, xe_max_lanes(machine)) {
         XeOperand address =
-            is_block ? registers_of(expander, pointer, one_lane, 1)
-                     : registers_of(expander, pointer, lanes,
-                                    kg_value(machine, pointer)->size * xe_bank_registers(machine));
-        XeInstruction *message =
-            kg_xe_emit(expander, loads ? XE_LOAD : XE_STORE, is_block ? one_lane : lanes,
-                       loads ? data : none, address, loads ? none : data);
-        message->bytes = is_block ? registers * XE_REGISTER_BYTES : access->bytes;
+            is_block ? registers_of(expander, input(expander, 1 + (lanes.first > 0)), one_lane, 1)
+                     : payload(expander, results + 1, 1, lanes);
+        XeInstruction *message = kg_xe_emit(
+            expander, opcode, is_block ? one_lane : lanes, payload(expander, 0, results, lanes),
+            address, payload(expander, results + data, access->operand_count - data, lanes));
+        message->bytes = (uint16_t)(access->bytes * (is_block ? lanes.count : 1));
         message->options |= is_block ? XE_TRANSPOSED : 0;
-        describe_access(message, access->flags);
+        if (access->type == KG_U64 || message->bytes > 4 * XE_MAX_VECTOR)
+            message->options |= XE_QWORDS;
+        describe_access(message, access);
         if (guarded)
             predicate(message, flag, false);
     }
+}
+
+static void expand_read_2d(Expander *expander) {
+    const KgInstruction *read = expander->current;
+    XeOperand header = kg_xe_operand(expander, input(expander, 0), XE_D, one_lane);
+    for (unsigned axis = 0; axis < 2; axis++) {
+        if (!(read->immediate >> axis & 1))
+            continue;
+        XeOperand field = header,
+                  first = kg_xe_operand(expander, input(expander, 1 + 2 * axis), XE_D, one_lane);
+        KgValue second = input(expander, 2 + 2 * axis);
+        field.bits += 4 * (KG_SURFACE_COLUMN + axis);
+        if (kg_value_is(expander->machine, second, 0))
+            emit_move(expander, one_lane, field, first);
+        else
+            kg_xe_emit(expander, XE_ADD, one_lane, field, first,
+                       kg_xe_operand(expander, second, XE_D, one_lane));
+    }
+    XeInstruction *message = kg_xe_emit(expander, XE_LOAD_2D, one_lane,
+                                        payload(expander, 0, read->result_count, one_lane),
+                                        block(expander, header, 1), (XeOperand){0});
+    message->bytes = read->bytes;
+    describe_access(message, read);
 }
 
 static void expand_matrix(Expander *expander) {
@@ -209,25 +135,27 @@ static void expand_matrix(Expander *expander) {
 void kg_xe_expand_memory(Expander *expander) {
     const KgInstruction *current = expander->current;
     switch (current->opcode) {
-    case XE_FETCH:
-        expand_fetch(expander);
-        break;
-    case XE_ADDRESS:
-        expand_address(expander);
-        break;
     case XE_READ:
+        expand_access(expander, XE_LOAD);
+        break;
     case XE_WRITE:
-        expand_access(expander);
+        expand_access(expander, XE_STORE);
+        break;
+    case XE_UPDATE:
+        expand_access(expander, XE_MODIFY);
+        break;
+    case XE_READ_2D:
+        expand_read_2d(expander);
         break;
     case XE_FENCE:
-        emit_fence(expander, current->variant, current->immediate);
+        kg_xe_emit_fence(expander, current->variant, current->immediate);
         break;
     case XE_AWAIT:
         emit_bare(expander, XE_NOTHING, one_lane)->awaits = current->variant;
         break;
     case XE_BARRIER:
-        emit_send(expander, XE_GATEWAY, BARRIER_DESCRIPTOR, (XeOperand){0},
-                  barrier_header(expander))
+        kg_xe_emit_send(expander, XE_GATEWAY, BARRIER_DESCRIPTOR, (XeOperand){0},
+                        xe_barrier_header(expander->machine))
             ->awaits = current->variant;
         emit_bare(expander, XE_SYNC_BARRIER, one_lane);
         break;

@@ -4,8 +4,6 @@
 
 #include "target/xe/xe.h"
 
-enum { MAX_FLAGS = 4 };
-
 // A bool that was computed in a flag. What has been read of it decides which copies remain.
 typedef struct Mask {
     uint32_t store; // the `mov` to its scalar
@@ -34,10 +32,13 @@ typedef struct Expander {
     uint32_t place;
     const uint32_t *partners;
 
-    Flag flags[MAX_FLAGS];
+    Flag flags[XE_MAX_FLAGS];
     uint32_t clock;
     uint32_t *uses_left, *mask_numbers; // by value; the second is an index into `masks`, plus 1
     KG_VECTOR(Mask) masks;
+
+    bool indexes_scratch; // a0.2 holds the surface of scratch memory
+    unsigned spills;
 
     KG_VECTOR(Construct) constructs;
     uint32_t join; // where disabled threads wait next; 0 while none can be disabled
@@ -59,15 +60,28 @@ static inline XeOperand immediate(XeType type, uint32_t bits) {
     return (XeOperand){.kind = XE_IMMEDIATE, .type = type, .bits = bits};
 }
 
-static inline XeOperand region(unsigned number, unsigned byte, XeType type, unsigned stride) {
+static inline XeOperand region(const Expander *expander, unsigned number, unsigned byte,
+                               XeType type, unsigned stride) {
     return (XeOperand){.kind = XE_REGION,
                        .type = type,
                        .stride = (uint8_t)stride,
-                       .bits = number * XE_REGISTER_BYTES + byte};
+                       .bits = number * xe_register_bytes(expander->machine) + byte};
 }
 
-static inline XeOperand block(uint32_t address, unsigned registers) {
-    return (XeOperand){.kind = XE_BLOCK, .stride = (uint8_t)registers, .bits = address};
+// A dword of r0.
+static inline XeOperand thread_dword(const Expander *expander, unsigned index) {
+    return region(expander, 0, 4 * index, XE_UD, 0);
+}
+
+// The number of the first or the second.
+static inline unsigned temporary(const Expander *expander, unsigned index) {
+    return expander->kernel->registers - XE_TEMPORARIES + index;
+}
+
+// Whole registers, from the one that an operand starts.
+static inline XeOperand block(const Expander *expander, XeOperand start, unsigned registers) {
+    unsigned granules = registers * xe_register_bytes(expander->machine) / XE_GRANULE;
+    return (XeOperand){.kind = XE_BLOCK, .stride = (uint8_t)granules, .bits = start.bits};
 }
 
 static inline XeOperand special(XeOperandKind kind, XeType type) {
@@ -91,8 +105,11 @@ static inline XeInstruction *emit_bare(Expander *expander, XeOpcode opcode, Lane
     return kg_xe_emit(expander, opcode, lanes, (XeOperand){0}, (XeOperand){0}, (XeOperand){0});
 }
 
-// These lanes of a value; of an A64 address, their low dwords.
+// These lanes of a value; of a qword that is seen as dwords, the low ones.
 XeOperand kg_xe_operand(Expander *expander, KgValue value, unsigned view, Lanes lanes);
+
+// The most lanes of a run, for an instruction on these values of the current one.
+unsigned kg_xe_longest_run(const Expander *expander, uint32_t first, uint32_t count);
 
 // A `mov` that may merge with the one before it, and then also sets lanes that were not launched.
 void kg_xe_fill(Expander *expander, Lanes lanes, XeOperand destination, XeOperand source);
@@ -110,8 +127,20 @@ static inline void predicate(XeInstruction *instruction, uint8_t flag, bool inve
 void kg_xe_expand_bool(Expander *expander);
 void kg_xe_drop_unread_masks(Expander *expander);
 
+void kg_xe_expand_lanes(Expander *expander);
+void kg_xe_expand_macro(Expander *expander);
+void kg_xe_expand_address(Expander *expander);
 void kg_xe_expand_branch(Expander *expander);
 void kg_xe_expand_memory(Expander *expander);
+
+// A copy between a vector and scratch memory.
+void kg_xe_expand_spill(Expander *expander, KgValue vector, KgValue slot, bool stores);
+
+XeInstruction *kg_xe_emit_send(Expander *expander, XeUnit unit, uint32_t descriptor,
+                               XeOperand result, unsigned header);
+void kg_xe_emit_fence(Expander *expander, XeUnit unit, uint32_t descriptor);
+
+void kg_xe_expand_fetch(Expander *expander);
 void kg_xe_emit_prologue(Expander *expander);
 void kg_xe_emit_epilogue(Expander *expander);
 

@@ -6,7 +6,10 @@
 enum {
     READING_TIME = 24, // instructions after a message or a `dpas` that had best leave its sources
     SPARE_SCALARS = 3, // for the allocator's own copies
-    MAX_SCALAR_REGISTERS = 80, // so that some vectors remain
+    MAX_SCALAR_REGISTERS = 80,  // so that some vectors remain
+    SAFE_SCALAR_REGISTERS = 32, // so that the widest instruction has its vectors, whatever spills
+    SPARE_VECTORS = 2,
+    MAX_SCRATCH_BYTES = 256 * 1024, // of a thread
 };
 
 XePressure kg_xe_measure_pressure(const KgMachine *machine) {
@@ -37,12 +40,28 @@ XePressure kg_xe_measure_pressure(const KgMachine *machine) {
     return peak;
 }
 
-void kg_xe_lay_out_registers(const KgMachine *machine, uint32_t scalars) {
+unsigned kg_xe_most_registers(const KgMachine *machine) {
+    unsigned most = kg_xe_architecture(machine->chip)->most_registers;
+    return xe_thread_count(machine) * most <= machine->chip->max_waves * XE_REGISTERS
+               ? most
+               : XE_REGISTERS;
+}
+
+void kg_xe_lay_out_registers(const KgMachine *machine, XePressure pressure) {
     XeKernel *kernel = xe_kernel(machine);
-    uint32_t registers = (scalars + SPARE_SCALARS + XE_REGISTER_DWORDS - 1) / XE_REGISTER_DWORDS;
-    kernel->first_scalar = 1 + kernel->argument_registers + kernel->has_barrier;
-    kernel->first_vector = kernel->first_scalar + (unsigned)kg_min(registers, MAX_SCALAR_REGISTERS);
-    kernel->vector_count = (XE_SCRATCH - kernel->first_vector) * XE_REGISTER_DWORDS / machine->wave;
+    unsigned scalars = xe_registers_for(machine, 4 * (pressure.units[XE_SCALARS] + SPARE_SCALARS));
+    unsigned vectors =
+        xe_registers_for(machine, 4 * machine->wave * (pressure.units[XE_VECTORS] + SPARE_VECTORS));
+    kernel->first_scalar = xe_barrier_header(machine) + kernel->has_barrier;
+    unsigned others = kernel->first_scalar + vectors + XE_TEMPORARIES;
+    if (others + scalars > kernel->registers)
+        kernel->registers = kg_xe_most_registers(machine);
+    scalars = (unsigned)kg_min(scalars, MAX_SCALAR_REGISTERS);
+    if (machine->uses_scratch && others + scalars > kernel->registers)
+        scalars = (unsigned)kg_min(scalars, SAFE_SCALAR_REGISTERS);
+    kernel->first_vector = kernel->first_scalar + scalars;
+    kernel->vector_count = (kernel->registers - XE_TEMPORARIES - kernel->first_vector) *
+                           xe_register_dwords(machine) / machine->wave;
 }
 
 static void add_tuple(KgConstraints *constraints, uint32_t first, uint32_t count) {
@@ -63,17 +82,39 @@ static void constrain_matrix(const KgInstruction *matrix, KgConstraints *constra
     constraints->early_clobber = true;
 }
 
+// An instruction that takes several runs of lanes would overwrite what a later one reads.
+static bool changes_width(const KgMachine *machine, const KgInstruction *instruction) {
+    unsigned sizes = 0;
+    for (uint32_t i = 0; i < instruction->result_count + instruction->operand_count; i++) {
+        const KgValueInfo *info = kg_value(machine, instruction->values[i]);
+        if (info->definition && info->file == XE_VECTORS)
+            sizes |= info->size;
+    }
+    return sizes == 3;
+}
+
 static void constrain(const KgMachine *machine, const KgInstruction *instruction,
                       KgConstraints *constraints) {
     if (kg_xe_opcodes[instruction->opcode].form == XE_FORM_MATRIX ||
-        instruction->opcode == XE_READ || instruction->opcode == XE_WRITE)
+        (instruction->opcode >= XE_READ_2D && instruction->opcode <= XE_UPDATE))
         constraints->linger = READING_TIME;
     switch (instruction->opcode) {
     case XE_INSERT:
         constraints->tied_operand = constraints->tied_count = 1;
         break;
+    case XE_PICK:
+        constraints->early_clobber = !(instruction->flags & XE_ONE_LANE);
+        break;
+    case XE_TRADE:
+    case XE_PAIR:
+    case XE_MACRO:
     case XE_ADDRESS:
+    case XE_SURFACE:
+    case XE_HEADER:
         constraints->early_clobber = true;
+        break;
+    case XE_READ_2D:
+        add_tuple(constraints, 0, instruction->result_count);
         break;
     case XE_READ:
         // The zeros are written before the address is read, and at 32 lanes a block's second
@@ -83,9 +124,11 @@ static void constrain(const KgMachine *machine, const KgInstruction *instruction
                                      (instruction->flags & KG_ACCESS_ZERO_FILL &&
                                       !kg_value_is(machine, kg_operands(instruction)[0], true));
         break;
-    case XE_WRITE: {
+    case XE_WRITE:
+    case XE_UPDATE: {
         uint32_t first = 1 + xe_address_count(machine, instruction->flags);
-        add_tuple(constraints, first, instruction->operand_count - first);
+        add_tuple(constraints, instruction->result_count + first,
+                  instruction->operand_count - first);
         break;
     }
     case XE_DPAS:
@@ -93,18 +136,20 @@ static void constrain(const KgMachine *machine, const KgInstruction *instruction
         constrain_matrix(instruction, constraints);
         break;
     default:
-        break;
+        constraints->early_clobber = changes_width(machine, instruction);
     }
 }
 
 bool kg_xe_allocate(KgMachine *machine) {
     const XeKernel *kernel = xe_kernel(machine);
-    kg_xe_lay_out_registers(machine, kg_xe_measure_pressure(machine).units[XE_SCALARS]);
+    kg_xe_lay_out_registers(machine, kg_xe_measure_pressure(machine));
+    unsigned dwords = xe_register_dwords(machine);
     KgRegisterModel model = {
-        .files = {[XE_SCALARS] = {"scalar dwords", kernel->first_scalar * XE_REGISTER_DWORDS,
-                                  kernel->first_vector * XE_REGISTER_DWORDS},
-                  [XE_VECTORS] = {"vector registers", 0, kernel->vector_count,
-                                  kernel->vector_count}},
+        .files = {[XE_SCALARS] = {"scalar dwords", kernel->first_scalar * dwords,
+                                  kernel->first_vector * dwords, .refuge = XE_VECTORS},
+                  [XE_VECTORS] = {"vector registers", 0, kernel->vector_count, kernel->vector_count,
+                                  KG_SCRATCH_FILE},
+                  [KG_SCRATCH_FILE] = {"scratch", 0, MAX_SCRATCH_BYTES / 4 / machine->wave}},
         .constrain = constrain};
     return kg_allocate_registers(machine, &model);
 }

@@ -1,13 +1,13 @@
 // Instruction selection: one walk that replaces each shared instruction with Xe's own. A value
 // that is the same in all lanes becomes a scalar. Whatever needs a flag, the accumulator or a
-// scratch register becomes a pseudo-instruction, so that the allocator meets none of those.
+// temporary register becomes a pseudo-instruction, so that the allocator meets none of those.
 //
-// Needs: no f64, and no shift or comparison of 64-bit integers. Keeps: SSA form and the markers.
+// Needs: no comparison of 64-bit integers. Keeps: SSA form and the markers.
 #include "target/xe/selector.h"
 
 enum {
-    MAX_ARGUMENT_REGISTERS = XE_MAX_PAYLOAD, // later arguments are fetched where they are used
-    FRUGAL_ARGUMENT_REGISTERS = 2,
+    MAX_ARGUMENT_BYTES = 4 * XE_MAX_VECTOR, // later arguments are fetched where they are used
+    FRUGAL_ARGUMENT_BYTES = 64,
     HOISTED_SCALARS = 24, // for each loop
     WORKING_VECTORS =
         10, // that hoisting leaves for addresses, sequences and the allocator's copies
@@ -41,8 +41,9 @@ static KgValue nullary(Selector *selector, XeOpcode opcode) {
 
 static KgValue argument(Selector *selector) {
     uint32_t offset = selector->current->immediate;
-    if (offset < xe_kernel(selector->machine)->argument_registers * XE_REGISTER_BYTES)
-        return entry_value(selector, XE_PAYLOAD, XE_REGISTER_DWORDS + offset / 4);
+    if (offset < xe_kernel(selector->machine)->argument_bytes)
+        return entry_value(selector, XE_PAYLOAD,
+                           xe_register_dwords(selector->machine) + offset / 4);
     selector->uniform = true;
     return nullary(selector, XE_FETCH);
 }
@@ -71,12 +72,10 @@ static KgValue select_first_lane(Selector *selector) {
     KgValue live = live_lanes(selector);
     if (is_literal(selector, live))
         live = literal(selector, (uint32_t)kg_low_mask(selector->machine->wave));
-    XeType bits = selector->machine->wave > XE_MAX_LANES ? XE_UD : XE_UW;
+    XeType bits = xe_mask_type(selector->machine);
     mask = kg_xe_compute(selector, XE_AND, 0, XE_UD, (Source[]){as(bits, mask), as(bits, live)});
     KgValue found = unary(selector, XE_FBL, XE_UD, as(XE_UD, mask)); // -1 for none
-    KgValue operands[] = {value, extreme(selector, XE_GE, XE_D, found, literal(selector, 0))};
-    Model model = {.opcode = XE_PICK, .result_count = 1, .operand_count = 2};
-    return kg_xe_append(selector, model, operands)->values[0];
+    return kg_xe_pick(selector, value, extreme(selector, XE_GE, XE_D, found, literal(selector, 0)));
 }
 
 // What a thread starts with, and what looks across its lanes. 0 for anything else.
@@ -138,21 +137,14 @@ static void keep_branch(Selector *selector, KgInstruction *instruction) {
         open_loop(selector);
     if (instruction->opcode == KG_M_END_LOOP && selector->loops.count)
         close_loop(selector);
-    // Threads are fused in pairs on the chips whose pairs share a dpasw.
     if ((instruction->condition_count || instruction->opcode == KG_M_TRAP) &&
-        kg_chip_has(machine->chip, KG_FEATURE_DPASW) &&
+        xe_has(machine, XE_FUSED_PAIRS) &&
         kg_value(machine, kg_operands(instruction)[0])->spread != KG_SAME_IN_WORKGROUP)
         instruction->flags = XE_DIVERGENT;
     for (uint32_t i = 0; i < instruction->result_count; i++)
         selector->facts.items[instruction->values[i]].place = selector->place;
     selector->block_place = selector->place;
     KG_PUSH(machine->arena, &selector->code, instruction);
-}
-
-static bool is_wide(const KgInstruction *instruction) {
-    bool converts = instruction->opcode == KG_M_CONVERT;
-    return instruction->type == KG_F64 || (converts && instruction->variant == KG_F64) ||
-           (instruction->opcode == KG_M_COMPARE && kg_type_bits(instruction->type) > 32);
 }
 
 static bool select_instruction(Selector *selector, KgInstruction *instruction) {
@@ -170,9 +162,9 @@ static bool select_instruction(Selector *selector, KgInstruction *instruction) {
     KgValue value = select_thread_value(selector);
     if (value)
         kg_xe_replace(selector, 0, value);
-    if (value ||
-        (!is_wide(instruction) && (kg_xe_select_integer(selector) || kg_xe_select_float(selector) ||
-                                   kg_xe_select_memory(selector))))
+    if (value || kg_xe_select_wide(selector) || kg_xe_select_integer(selector) ||
+        kg_xe_select_float(selector) || kg_xe_select_shuffle(selector) ||
+        kg_xe_select_memory(selector))
         return true;
     kg_error(machine->context, instruction->location, "%s has no instruction for this '%s'",
              machine->chip->name, kg_opcode_info(machine, instruction->opcode).name);
@@ -182,14 +174,15 @@ static bool select_instruction(Selector *selector, KgInstruction *instruction) {
 static void survey(Selector *selector) {
     KgMachine *machine = selector->machine;
     XeKernel *kernel = xe_kernel(machine);
-    unsigned limit = machine->frugal ? FRUGAL_ARGUMENT_REGISTERS : MAX_ARGUMENT_REGISTERS;
+    unsigned limit = machine->frugal ? FRUGAL_ARGUMENT_BYTES : MAX_ARGUMENT_BYTES;
     bool has_loop = false;
     KG_EXTEND(selector->arena, &selector->facts, machine->values.count);
     KG_FOR_EACH (KgInstruction *const, item, &machine->code) {
         const KgInstruction *instruction = *item;
-        unsigned registers = instruction->immediate / XE_REGISTER_BYTES + 1;
-        if (instruction->opcode == KG_M_ARGUMENT && registers <= limit)
-            kernel->argument_registers = (unsigned)kg_max(kernel->argument_registers, registers);
+        unsigned bytes = (instruction->immediate / XE_GRANULE + 1) * XE_GRANULE;
+        if (instruction->opcode == KG_M_ARGUMENT && bytes <= limit)
+            kernel->argument_bytes = (unsigned)kg_max(kernel->argument_bytes, bytes);
+        kg_xe_note_qwords(selector, instruction);
         kernel->has_barrier |= instruction->opcode == KG_M_BARRIER && xe_thread_count(machine) > 1;
         has_loop |= instruction->opcode == KG_M_LOOP;
         for (uint32_t i = 0; i < instruction->operand_count; i++)
@@ -203,13 +196,16 @@ static void survey(Selector *selector) {
     if (!has_loop)
         return;
     XePressure pressure = kg_xe_measure_pressure(machine);
-    kg_xe_lay_out_registers(machine, pressure.units[XE_SCALARS] + XE_REGISTER_DWORDS);
+    pressure.units[XE_SCALARS] += xe_register_dwords(machine);
+    kg_xe_lay_out_registers(machine, pressure);
     uint32_t needed = pressure.units[XE_VECTORS] + WORKING_VECTORS;
     selector->spare_vectors = (uint32_t)kg_max(kernel->vector_count, needed) - needed;
 }
 
 bool kg_xe_select(KgMachine *machine) {
     machine->target = KG_NEW(machine->arena, XeKernel);
+    xe_kernel(machine)->architecture = kg_xe_architecture(machine->chip);
+    xe_kernel(machine)->registers = XE_REGISTERS;
     Selector selector = {.machine = machine, .arena = kg_arena_create(machine->context)};
     survey(&selector);
     selector.unfenced = kg_xe_find_unfenced_stores(machine, selector.arena);

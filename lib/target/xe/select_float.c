@@ -1,5 +1,6 @@
-// Selection for floats. Division and square root start from the hardware's estimates, and are then
-// settled by exact remainders, so that their rounding does not depend on the estimates' last bits.
+// Selection for floats of up to 32 bits. Division and square root start from the hardware's
+// estimates, and are then settled by exact remainders, so that their rounding does not depend on
+// the estimates' last bits.
 #include "target/xe/selector.h"
 
 enum { FRACTION_BITS = 23, BIAS = 127, HIDDEN_BIT = 1 << FRACTION_BITS };
@@ -200,7 +201,8 @@ static KgValue select_result(Selector *selector, XeType type, KgValue a, KgValue
 
 bool kg_xe_select_float(Selector *selector) {
     const KgInstruction *instruction = selector->current;
-    if (instruction->opcode < KG_M_FLOAT_ADD || instruction->opcode > KG_M_CONVERT)
+    if (instruction->opcode < KG_M_FLOAT_ADD || instruction->opcode > KG_M_CONVERT ||
+        xe_is_double(instruction))
         return false;
     KgValue second = instruction->operand_count > 1 ? operand(selector, 1) : 0;
     XeType type = instruction->type ? kg_xe_type(instruction->type) : XE_F;

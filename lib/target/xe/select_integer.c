@@ -1,6 +1,5 @@
 // Selection for integers and bools. An instruction whose only user follows it is merged into that
 // user where Xe has the three-source form.
-#include "ir/expr.h"
 #include "target/xe/selector.h"
 
 static Source source_of(const KgInstruction *instruction, unsigned index) {
@@ -161,14 +160,6 @@ static KgValue select_insert(Selector *selector, KgValue base, KgValue field) {
     return kg_xe_append(selector, model, (KgValue[]){field, base})->values[0];
 }
 
-static KgValue select_compare(Selector *selector, KgValue a, KgValue b) {
-    static const uint8_t conditions[] = {
-        [KG_LESS] = XE_LT,          [KG_LESS_EQUAL] = XE_LE, [KG_GREATER] = XE_GT,
-        [KG_GREATER_EQUAL] = XE_GE, [KG_EQUAL] = XE_EQ,      [KG_NOT_EQUAL] = XE_NE};
-    return kg_xe_compare(selector, XE_COMPARE, conditions[selector->current->variant],
-                         kg_xe_type(selector->current->type), a, b);
-}
-
 // A comparison gives the carry as -1, at any width and without the accumulator.
 static void select_wide_sum(Selector *selector, bool adds) {
     KgValue a = operand(selector, 0), b = operand(selector, 2);
@@ -221,7 +212,8 @@ static KgValue select_dword(Selector *selector, KgValue a, KgValue b) {
     case KG_M_INSERT:
         return select_insert(selector, a, b);
     case KG_M_COMPARE:
-        return select_compare(selector, a, b);
+        return kg_xe_compare(selector, XE_COMPARE, kg_xe_condition(selector->current->variant),
+                             kg_xe_type(selector->current->type), a, b);
     default:
         return kg_xe_choose(selector, a, b, operand(selector, 2));
     }
@@ -234,7 +226,8 @@ bool kg_xe_select_integer(Selector *selector) {
         select_wide_sum(selector, instruction->opcode == KG_M_ADD_WIDE);
         return true;
     }
-    if (instruction->opcode < KG_M_ADD || instruction->opcode > KG_M_SELECT)
+    if (instruction->opcode < KG_M_ADD || instruction->opcode > KG_M_SELECT ||
+        (instruction->opcode == KG_M_COMPARE && kg_type_bits(instruction->type) > 32))
         return false;
     KgValue second = instruction->operand_count > 1 ? operand(selector, 1) : 0;
     kg_xe_replace(selector, 0, select_dword(selector, operand(selector, 0), second));

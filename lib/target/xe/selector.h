@@ -12,6 +12,7 @@ typedef struct Source {
 // The attributes of an instruction that is yet to be made.
 typedef struct Model {
     uint8_t opcode, type, variant, flags;
+    bool gives_qwords;
     uint16_t bytes;
     uint32_t immediate, result_count, operand_count;
 } Model;
@@ -20,6 +21,7 @@ typedef struct ValueFacts {
     KgValue replacement; // of a value of the input
     uint32_t place;      // of the input instruction that it was made for, from 1
     uint32_t uses;
+    KgValue high; // the dword with which some instruction takes it as a qword
 } ValueFacts;
 
 typedef struct OpenLoop {
@@ -64,6 +66,11 @@ static inline KgValue operand(const Selector *selector, unsigned index) {
     return kg_operands(selector->current)[index];
 }
 
+static inline bool xe_is_double(const KgInstruction *instruction) {
+    return instruction->type == KG_F64 ||
+           (instruction->opcode == KG_M_CONVERT && instruction->variant == KG_F64);
+}
+
 // Appends an instruction with these operands and new results.
 KgInstruction *kg_xe_append(Selector *selector, Model model, const KgValue *operands);
 
@@ -77,6 +84,9 @@ KgValue kg_xe_share(Selector *selector, Model model, const KgValue *operands, Xe
 
 // Whether a vector made of this value and constants alone would leave the innermost loop.
 bool kg_xe_would_hoist(const Selector *selector, KgValue value);
+
+// Whether it is the same all through the innermost loop; false outside loops.
+bool kg_xe_is_invariant(const Selector *selector, KgValue value);
 
 // A model for `opcode`, whose constants are made legal: `sources` may change.
 Model kg_xe_prepare(Selector *selector, XeOpcode opcode, unsigned view, Source *sources,
@@ -120,6 +130,25 @@ KgValue kg_xe_add3(Selector *selector, Source a, Source b, Source c);
 KgValue kg_xe_in_register(Selector *selector, KgValue value);
 KgValue kg_xe_in_file(Selector *selector, KgValue value, XeFile file);
 
+// The qword that already holds these two dwords; 0 if there is none.
+KgValue kg_xe_find_whole(const Selector *selector, KgValue low, KgValue high);
+
+// That qword, or a new one: in any register, or in a vector.
+KgValue kg_xe_whole(Selector *selector, KgValue low, KgValue high);
+KgValue kg_xe_whole_vector(Selector *selector, KgValue low, KgValue high);
+
+// The low (0) or high (1) dword of a qword.
+static inline KgValue half_of(Selector *selector, KgValue whole, unsigned half) {
+    return unary(selector, XE_MOV, XE_UD,
+                 (Source){whole, (uint8_t)(XE_UD + 4 * half * XE_VIEW_BYTE)});
+}
+
+// The address of the current access, plus `extra` bytes. That of a block is in the first lane only.
+KgValue kg_xe_address(Selector *selector, uint32_t extra, bool is_block);
+
+// The dword of `value` in the lane of that number, which is below the wave's size.
+KgValue kg_xe_pick(Selector *selector, KgValue value, KgValue lane);
+
 // The definition of a value that only the current instruction uses, and that is near enough to be
 // merged into it; else NULL.
 const KgInstruction *kg_xe_absorbable(const Selector *selector, KgValue value);
@@ -127,10 +156,20 @@ const KgInstruction *kg_xe_absorbable(const Selector *selector, KgValue value);
 // Makes `value` stand for a result of the current instruction.
 void kg_xe_replace(Selector *selector, unsigned result, KgValue value);
 
+// The same for that result and the next, and the halves of a qword.
+void kg_xe_replace_halves(Selector *selector, unsigned result, KgValue whole);
+
 // Each returns false if the current instruction is not of its kind.
+bool kg_xe_select_wide(Selector *selector);
+bool kg_xe_select_shuffle(Selector *selector);
 bool kg_xe_select_integer(Selector *selector);
 bool kg_xe_select_float(Selector *selector);
 bool kg_xe_select_memory(Selector *selector);
+
+void kg_xe_select_load_2d(Selector *selector);
+
+// Notes the operands that an instruction of the input will take as qwords.
+void kg_xe_note_qwords(Selector *selector, const KgInstruction *instruction);
 
 const uint8_t *kg_xe_find_unfenced_stores(const KgMachine *machine, KgArena *arena);
 

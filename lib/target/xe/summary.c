@@ -1,8 +1,8 @@
 // The comment that heads a kernel: what a launch must provide, and what each loop spends.
 #include "target/xe/xe.h"
 
-// Of one Xe core, with 128 registers a thread.
-enum { CORE_THREADS = 128, CORE_SLM = 128 * 1024, SLM_GRANULE = 1024 };
+// Of one Xe core.
+enum { CORE_SLM = 128 * 1024, SLM_GRANULE = 1024 };
 
 typedef enum Kind { MATRIX, GLOBAL, SHARED, ARITHMETIC, WAITS, OTHER, KINDS } Kind;
 
@@ -12,7 +12,7 @@ typedef struct Mix {
 
 static Kind kind_of(const XeInstruction *instruction) {
     XeForm form = xe_form(instruction);
-    if (instruction->opcode == XE_LOAD || instruction->opcode == XE_STORE)
+    if (form == XE_FORM_MESSAGE && instruction->opcode != XE_SEND)
         return instruction->unit == XE_SLM ? SHARED : GLOBAL;
     if (form == XE_FORM_ALU || form == XE_FORM_MATH)
         return ARITHMETIC;
@@ -53,9 +53,11 @@ static void print_mixes(KgText *out, const KgMachine *machine) {
     print_mix(out, &(Mix){0}, &mix);
 }
 
-// SLM is given out in powers of two.
+// A workgroup may fill a core, whose registers the threads share. SLM is given out in powers of
+// two.
 static uint32_t resident_workgroups(const KgMachine *machine) {
-    uint32_t by_threads = CORE_THREADS / xe_thread_count(machine);
+    uint32_t by_threads = machine->chip->max_waves * XE_REGISTERS / xe_kernel(machine)->registers /
+                          xe_thread_count(machine);
     if (!machine->lds_size)
         return by_threads;
     uint32_t slm = 1U << kg_bit_length(kg_max(machine->lds_size, SLM_GRANULE) - 1);
@@ -72,15 +74,18 @@ static void print_payload(KgText *out, const KgMachine *machine) {
 void kg_xe_print_summary(KgText *out, const KgMachine *machine) {
     const XeKernel *kernel = xe_kernel(machine);
     uint32_t threads = xe_thread_count(machine), resident = resident_workgroups(machine);
-    uint32_t vectors = machine->used[XE_VECTORS] * machine->wave / XE_REGISTER_DWORDS;
+    uint32_t vectors = machine->used[XE_VECTORS] * machine->wave / xe_register_dwords(machine);
     kg_text_format(out, "// @%s: SIMD%u, workgroup %u x %u x %u, threads %u\n", machine->name,
                    machine->wave, machine->workgroup[0], machine->workgroup[1],
                    machine->workgroup[2], threads);
     kg_text_format(out, "//   registers: %u of %u; SLM: %u bytes; barriers: %u\n",
-                   kernel->first_vector + vectors + XE_REGISTERS - XE_SCRATCH, XE_REGISTERS,
+                   kernel->first_vector + vectors + XE_TEMPORARIES, kernel->registers,
                    machine->lds_size, kernel->has_barrier);
+    if (machine->scratch_size)
+        kg_text_format(out, "//   scratch: %u bytes a thread, of which spills use %u\n",
+                       xe_scratch_bytes(machine), machine->scratch_size * machine->wave);
     kg_text_format(out, "//   occupancy: %u of an Xe core's %u threads\n", resident * threads,
-                   CORE_THREADS);
+                   machine->chip->max_waves);
     print_payload(out, machine);
     print_mixes(out, machine);
 }

@@ -6,9 +6,11 @@
 // instruction: the first does all the waiting, and the last sets the token.
 #include "target/xe/xe.h"
 
+enum { WORDS = XE_MAX_REGISTERS / 64 };
+
 // What the instructions behind one token may still do.
 typedef struct Pending {
-    uint64_t reads[2], writes[2];
+    uint64_t reads[WORDS], writes[WORDS];
     uint8_t units; // a bit for each XeUnit
     uint8_t traffic;
 } Pending;
@@ -20,6 +22,8 @@ typedef struct State {
 
 typedef struct Sweep {
     KgArena *arena;
+    unsigned register_shift; // from the address of a byte
+    bool reads_late;
     State state;
     State **at_label; // what jumps bring there
     bool *passed;     // by label
@@ -29,41 +33,47 @@ typedef struct Sweep {
     uint8_t kinds[XE_TOKENS];
 } Sweep;
 
-static void add_registers(uint64_t *set, const XeOperand *operand, unsigned lanes) {
+static void add_registers(const Sweep *sweep, uint64_t *set, const XeOperand *operand,
+                          unsigned lanes) {
     if (!xe_in_registers(operand))
         return;
-    unsigned last = (operand->bits + xe_span(operand, lanes) - 1) / XE_REGISTER_BYTES;
-    for (unsigned number = operand->bits / XE_REGISTER_BYTES; number <= last; number++)
+    unsigned last = (operand->bits + xe_span(operand, lanes) - 1) >> sweep->register_shift;
+    for (unsigned number = operand->bits >> sweep->register_shift; number <= last; number++)
         set[number / 64] |= (uint64_t)1 << number % 64;
 }
 
 static bool overlap(const uint64_t *a, const uint64_t *b) {
-    return (a[0] & b[0]) | (a[1] & b[1]);
+    uint64_t common = 0;
+    for (unsigned i = 0; i < WORDS; i++)
+        common |= a[i] & b[i];
+    return common;
 }
 
-static Pending footprint(const XeInstruction *first, const XeInstruction *last) {
+static Pending footprint(const Sweep *sweep, const XeInstruction *first,
+                         const XeInstruction *last) {
     Pending pending = {.units = (uint8_t)(1 << first->unit), .traffic = first->traffic};
     for (const XeInstruction *instruction = first; instruction <= last; instruction++)
         for (unsigned i = 0; i < KG_COUNT_OF(instruction->operands); i++)
-            add_registers(i ? pending.reads : pending.writes, &instruction->operands[i],
+            add_registers(sweep, i ? pending.reads : pending.writes, &instruction->operands[i],
                           instruction->lanes);
     return pending;
 }
 
-static bool continues_chain(const XeInstruction *first, const XeInstruction *next) {
+static bool continues_chain(const Sweep *sweep, const XeInstruction *first,
+                            const XeInstruction *next) {
     if (next->opcode != first->opcode || next->function != XE_MATRIX_ROWS ||
         first->function != XE_MATRIX_ROWS || next->operands[2].type != first->operands[2].type ||
         next->operands[2].bits != first->operands[2].bits)
         return false;
-    Pending chain = footprint(first, next - 1), own = footprint(next, next);
+    Pending chain = footprint(sweep, first, next - 1), own = footprint(sweep, next, next);
     return !overlap(chain.writes, own.reads) && !overlap(chain.writes, own.writes) &&
            !overlap(chain.reads, own.writes);
 }
 
-static void form_chains(XeCode *code) {
+static void form_chains(const Sweep *sweep, XeCode *code) {
     for (XeInstruction *first = code->items; first < code->items + code->count; first++) {
         XeInstruction *last = first;
-        while (xe_form(first) == XE_FORM_MATRIX && continues_chain(first, last + 1))
+        while (xe_form(first) == XE_FORM_MATRIX && continues_chain(sweep, first, last + 1))
             last++->options |= XE_ATOMIC;
         first = last;
     }
@@ -90,21 +100,25 @@ static bool merge(State *into, const State *from) {
     return grew;
 }
 
-// A unit reads the sources of its instructions in order, so it may overwrite them unasked.
-static void find_waits(State *state, XeInstruction *instruction, const Pending *own) {
+// A unit reads the sources of its instructions in order, so it may overwrite them unasked. Where
+// `.src` cannot be trusted of a message, its end is awaited instead, as nGEN does at worst.
+static void find_waits(Sweep *sweep, XeInstruction *instruction, const Pending *own) {
+    State *state = &sweep->state;
     instruction->results = instruction->sources = 0;
     for (unsigned rest = state->busy; rest; rest &= rest - 1) {
         unsigned token = kg_trailing_zeros(rest);
         Pending *pending = &state->tokens[token];
         bool in_order = pending->units == own->units && instruction->unit != XE_MATH;
-        if (overlap(pending->writes, own->reads) || overlap(pending->writes, own->writes) ||
+        bool overwrites = overlap(pending->reads, own->writes) && !in_order;
+        if ((overwrites && sweep->reads_late && pending->units != 1 << XE_SYSTOLIC) ||
+            overlap(pending->writes, own->reads) || overlap(pending->writes, own->writes) ||
             pending->traffic & instruction->awaits) {
             instruction->results |= 1U << token;
             state->busy &= ~(1U << token);
             *pending = (Pending){0};
-        } else if (overlap(pending->reads, own->writes) && !in_order) {
+        } else if (overwrites) {
             instruction->sources |= 1U << token;
-            pending->reads[0] = pending->reads[1] = 0;
+            memset(pending->reads, 0, sizeof pending->reads);
         }
     }
 }
@@ -161,9 +175,9 @@ static void issue(Sweep *sweep, XeInstruction *first, XeInstruction *last) {
         first->results = first->sources = 0;
         return;
     }
-    Pending own = footprint(first, last);
-    find_waits(&sweep->state, first, &own);
-    if (!first->unit || first->options & XE_END_OF_THREAD)
+    Pending own = footprint(sweep, first, last);
+    find_waits(sweep, first, &own);
+    if (!first->unit)
         return;
     if (!last->token_use)
         choose_token(sweep, last);
@@ -203,9 +217,11 @@ bool kg_xe_assign_tokens(KgMachine *machine) {
     XeKernel *kernel = xe_kernel(machine);
     KgArena *arena = kg_arena_create(machine->context);
     Sweep sweep = {.arena = arena,
+                   .register_shift = kg_trailing_zeros(xe_register_bytes(machine)),
+                   .reads_late = xe_has(machine, XE_READS_SOURCES_LATE),
                    .at_label = KG_NEW_ARRAY(arena, State *, kernel->label_count + 1),
                    .passed = KG_NEW_ARRAY(arena, bool, kernel->label_count + 1)};
-    form_chains(&kernel->code);
+    form_chains(&sweep, &kernel->code);
     do {
         sweep.grew = false;
         memset(sweep.passed, 0, kernel->label_count + 1);

@@ -4,9 +4,9 @@
 #include "test/harness.h"
 
 #define LANES(number, type, stride)                                                                \
-    { (number) * XE_REGISTER_BYTES, XE_REGION, (type), (stride), false }
+    { (number) * XE_GRANULE, XE_REGION, (type), (stride), false }
 #define BLOCK(number, count)                                                                       \
-    { (number) * XE_REGISTER_BYTES, XE_BLOCK, XE_F, (count), false }
+    { (number) * XE_GRANULE, XE_BLOCK, XE_F, (count), false }
 #define LITERAL(bits, type)                                                                        \
     { (bits), XE_IMMEDIATE, (type), 0, false }
 
@@ -29,7 +29,7 @@ static const struct {
     {XE_MOV, 16, {LANES(127, XE_D, 1), LANES(4, XE_D, 1)}, "beyond the registers"},
     {XE_MOV, 16, {LANES(2, XE_D, 2), LANES(8, XE_D, 1)}, "three registers"},
     {XE_MOV, 8, {LANES(2, XE_F, 1), LANES(4, XE_HF, 1)}, "moves its lanes"},
-    {XE_LOAD, 16, {BLOCK(10, 16), BLOCK(2, 4)}, "1 to 8 whole registers"},
+    {XE_LOAD, 16, {BLOCK(10, 16), BLOCK(2, 4)}, "too long"},
     {XE_DPAS, 8, {BLOCK(10, 8), BLOCK(10, 8), BLOCK(20, 8), BLOCK(30, 8)}, NULL},
     {XE_DPAS, 8, {BLOCK(10, 8), BLOCK(10, 8), BLOCK(17, 8), BLOCK(30, 8)}, "overlaps"},
 };
@@ -39,7 +39,9 @@ START_TEST(limits_are_checked) {
         kg_machine_create(test_context, kg_find_chip(test_context, "xe-hpg"), &kg_xe_back_end);
     XeInstruction instruction = {.opcode = cases[_i].opcode, .lanes = cases[_i].lanes};
     memcpy(instruction.operands, cases[_i].operands, sizeof instruction.operands);
-    machine->target = &(XeKernel){.code = {&instruction, 1, 1}};
+    machine->target = &(XeKernel){.architecture = kg_xe_architecture(machine->chip),
+                                  .registers = XE_REGISTERS,
+                                  .code = {&instruction, 1, 1}};
     ck_assert(kg_xe_check_operands(machine) == !cases[_i].fault);
     if (cases[_i].fault)
         ck_assert_contains(test_diagnostics(), cases[_i].fault);
