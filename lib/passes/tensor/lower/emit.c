@@ -43,20 +43,33 @@ static bool is_staged(const Layout *layout, const Value *access) {
            (staging == KG_STAGING_AUTO ? layout->staged : staging == KG_STAGING_LDS);
 }
 
+static KgExpr make_limit(KgKernel *kernel, const Layout *layout, const Value *load) {
+    Builder builder = {kernel, load->node->location,
+                       kg_symbol(kernel, load->node->access.memory)->name};
+    KgExpr axis =
+        kg_tensor_dimension(&builder, KG_DIM_SUBDIM, (DigitModel){"limit", layout->rank, 0});
+    kg_declaration(kernel, axis)->dimension.size = layout->limit;
+    kg_declaration(kernel, axis)->dimension.stride = number(kernel, 0);
+    return axis;
+}
+
 static KgExpr route(Lowering *lowering, const Layout *layout, const Value *access) {
     Builder builder = builder_at(lowering, access);
     bool store = !access->node->result;
     KgExpr user = take_dimension(lowering, &builder, access->node->access.memory);
-    KgExpr axes[MAX_RANK] = {user};
+    KgExpr axes[MAX_RANK + 1] = {user};
+    uint32_t rank = layout->rank;
     if (access->axes.items[0] != access->node->access.memory) {
         for (uint32_t i = 0; i < layout->rank; i++) {
             axes[i] = take_dimension(lowering, &builder, access->axes.items[i]);
             kg_declaration(lowering->kernel, axes[i])->kind = KG_DIM_SUBDIM;
             kg_symbol(lowering->kernel, axes[i])->register_class = KG_VGPR;
         }
-        kg_tensor_edge(&builder, store ? KG_EDGE_JOIN : KG_EDGE_SPLIT, user, axes, layout->rank);
+        if (layout->limit)
+            axes[rank++] = make_limit(lowering->kernel, layout, access);
+        kg_tensor_edge(&builder, store ? KG_EDGE_JOIN : KG_EDGE_SPLIT, user, axes, rank);
     }
-    for (uint32_t i = 0; i < layout->rank; i++)
+    for (uint32_t i = 0; i < rank; i++)
         if (layout->axes[i].index)
             map_axis(lowering, &builder, axes[i], layout->axes[i].index);
         else

@@ -70,6 +70,7 @@ typedef struct Layout {
     const Matrix *matrix;
     bool of_operand; // of a contraction
     bool staged;     // loads that do not say otherwise are marked for LDS
+    KgExpr limit; // if not 0, loads have one more axis of this size and no stride, only to test it
     KgMap registers; // by a value's result
 } Layout;
 

@@ -1,4 +1,5 @@
 // The operands of a contraction and their scales, in the layouts that its product takes them in.
+#include "passes/tensor/loops.h"
 #include "passes/tensor/lower/contraction.h"
 #include "passes/tensor/survey.h"
 
@@ -28,6 +29,10 @@ bool kg_tensor_holds_digit(Lowering *lowering, const Layout *layout, const Digit
                 return true;
     }
     return false;
+}
+
+static bool is_ragged(const Contraction *contraction) {
+    return !is_multiple(contraction->lowering, contraction->extent, contraction->depth);
 }
 
 // An axis's index as a `map` spells it, from the digit `first` on.
@@ -67,7 +72,7 @@ static KgExpr take_remainder(KgKernel *kernel, Axis *axis, KgExpr extent, uint32
 }
 
 // The axes of rows and of blocks come to count tiles, and a last one the scales of a tile. Those of
-// one lane are neighbours there.
+// one lane are neighbours there. The last tile may hold anything past the end of the sum.
 static void shuffle_axes(const Contraction *contraction, unsigned side, Layout *layout) {
     KgKernel *kernel = contraction->kernel;
     const Value *value = contraction->value;
@@ -76,6 +81,11 @@ static void shuffle_axes(const Contraction *contraction, unsigned side, Layout *
     uint32_t steps = shuffle.blocks / shuffle.groups, jams = shuffle.rows / width;
     Axis *rows = &layout->axes[row_axis], *blocks = &layout->axes[block_axis(value, side)];
     KgExpr height = value->sides[side]->extents.items[row_axis];
+    if (is_ragged(contraction)) {
+        layout->axes[layout->rank + 1] = *blocks;
+        layout->limit = kg_tensor_tile_count(kernel, contraction->lowering->symbolic,
+                                             contraction->extent, scale_block(value));
+    }
     KgExpr lane = take_remainder(kernel, rows, height, width);
     KgExpr jam = take_remainder(kernel, rows, height, jams);
     KgExpr place = take_remainder(kernel, blocks, contraction->extent, shuffle.groups);
@@ -91,7 +101,7 @@ static void shuffle_axes(const Contraction *contraction, unsigned side, Layout *
 static Layout scale_layout(const Contraction *contraction, unsigned side, const Layout *operand,
                            uint32_t block) {
     Lowering *lowering = contraction->lowering;
-    Layout layout = {.axes = KG_NEW_ARRAY(lowering->arena, Axis, operand->rank + 1),
+    Layout layout = {.axes = KG_NEW_ARRAY(lowering->arena, Axis, operand->rank + 2),
                      .rank = operand->rank,
                      .of_operand = true,
                      .staged = operand->staged};
@@ -115,23 +125,17 @@ static KgExpr emit_tensor(const Contraction *contraction, Value *value, Layout *
                             : kg_map_get(&layout->registers, value->node->result);
 }
 
+// Past the end of the sum, such a load gives zero bits. Any other scale might be a NaN there, which
+// no zero in the operand would cancel.
 static bool is_plain_load(const Value *value) {
     return kg_node_is(value->node, KG_LOADS) && !value->node->access.fill;
-}
-
-// Past the end of the sum, a plain load gives the least scale. Anything else may give a NaN, as may
-// the unused part of a pre-shuffled tile, and no zero in the operand would cancel that.
-static bool has_safe_scales(const Contraction *contraction, unsigned side) {
-    return is_plain_load(contraction->value->scales[side]) &&
-           !shuffle_of(contraction->value, side).rows;
 }
 
 // Gives zero bits to the elements past the end of the sum, whose indices count `unit` each.
 static void clear_padding(const Contraction *contraction, unsigned side, const Layout *layout,
                           uint32_t unit, KgExpr operand, KgRegion *region) {
     KgKernel *kernel = contraction->kernel;
-    if (is_multiple(contraction->lowering, contraction->extent, contraction->depth) ||
-        contraction->lowering->failed)
+    if (!is_ragged(contraction) || contraction->lowering->failed)
         return;
     const Axis *axis = &layout->axes[axis_at_place(contraction, side, SUMMED + contraction->tiled)];
     KgExpr extent = as_unsigned(kernel, contraction->extent);
@@ -154,7 +158,7 @@ KgExpr kg_tensor_emit_scales(const Contraction *contraction, unsigned side, cons
                  layout->elements.count);
     own.staged = false;
     KgExpr scales = emit_tensor(contraction, contraction->value->scales[side], &own, region);
-    if (!has_safe_scales(contraction, side))
+    if (!is_plain_load(contraction->value->scales[side]))
         clear_padding(contraction, side, layout, NATIVE_BLOCK, scales, region);
     return scales;
 }
@@ -204,7 +208,7 @@ KgExpr kg_tensor_emit_operand(const Contraction *contraction, unsigned side, Lay
     bool ends_in_zeros = is_plain_load(value) && value->node->type != KG_E8M0;
     if (contraction->value->scales[side] && !takes_scales(contraction->instruction)) {
         operand = apply_scales(contraction, side, layout, operand, region);
-        ends_in_zeros &= has_safe_scales(contraction, side);
+        ends_in_zeros &= is_plain_load(contraction->value->scales[side]);
     } else if (kg_type_of(kernel, operand) != contraction->inputs[side]) {
         KgExpr narrow = operand;
         operand = make_wide(contraction, side, narrow);
