@@ -102,7 +102,8 @@ const char *kg_statement_key(KgJob *job, const KgNode *statement, uint32_t index
 KgExpr kg_statement_get(KgJob *job, const KgNode *statement, const char *key, uint32_t index);
 void kg_statement_set(KgJob *job, KgNode *statement, const char *key, uint32_t index, KgExpr expr);
 
-// For keys that take a word, such as `cache`. The first also reads those that take a string.
+// For keys that take a word, such as `cache` or `transposed`, or a type ("" for none). The first
+// also reads those that take a string.
 const char *kg_statement_word(KgJob *job, const KgNode *statement, const char *key);
 void kg_statement_set_word(KgJob *job, KgNode *statement, const char *key, const char *word);
 
@@ -123,7 +124,8 @@ void kg_statement_replace(KgJob *job, KgNode *operation, KgNode *const *replacem
 
 // ---- Expressions
 
-// "+", "min", "?:" and so on; "negate", "convert" and "bitcast"; "literal", "name" and "part".
+// "+", "min", "?:" and so on; "negate", "convert", "stochastic" and "bitcast"; "literal", "name"
+// and "part".
 const char *kg_expr_operator(KgJob *job, KgExpr expr);
 bool kg_expr_is(KgJob *job, KgExpr expr, const char *op);
 
@@ -143,6 +145,7 @@ KgNode *kg_expr_declaration(KgJob *job, KgExpr expr);
 KgExpr kg_expr_make(KgJob *job, const char *op, KgExpr first, KgExpr second, KgExpr third);
 KgExpr kg_expr_literal(KgJob *job, const char *type, uint64_t bits); // keeps the low bits
 KgExpr kg_expr_convert(KgJob *job, const char *type, KgExpr operand);
+KgExpr kg_expr_stochastic(KgJob *job, const char *type, KgExpr operand, KgExpr random);
 KgExpr kg_expr_bitcast(KgJob *job, const char *type, KgExpr operand);
 KgExpr kg_expr_part(KgJob *job, KgExpr whole, uint32_t begin, uint32_t length);
 

@@ -12,6 +12,7 @@
 typedef struct Settings {
     const char *output, *chip;
     unsigned level;
+    uint64_t squeeze;
     KgStrings tuning;
     KgPictures pictures;
     bool header, object, disable_output;
@@ -44,7 +45,8 @@ static bool take_filetype(KgTool *tool, const KgOption *option, const char *valu
 
 static void add_options(KgTool *tool, Settings *to) {
     const KgOption options[] = {
-        {"mcpu", "TARGET", "the chip to compile for: gfx942 or xe-hpg", .text = &to->chip},
+        {"mcpu", "TARGET", "gfx90a, gfx942, gfx950, gfx1201, gfx1250, xe-hpg or xe-hpc",
+         .text = &to->chip},
         {"o", "FILE", "write there; a file is replaced only on success", .text = &to->output},
         {"emit", "asm|header", "assembly, or a C header that prepares a launch",
          .handle = take_emit, .data = to},
@@ -54,6 +56,8 @@ static void add_options(KgTool *tool, Settings *to) {
         {"O1", NULL, "optimise expressions, and hoist out of loops", .handle = take_level,
          .data = to},
         {"O2", NULL, "optimise fully (the default)", .handle = take_level, .data = to},
+        {"squeeze-registers", "N", "test spilling, as if there were only N registers",
+         .number = &to->squeeze},
         {"disable-output", NULL, "do not write the result", .flag = &to->disable_output},
     };
     kg_add_options(tool, "Options", options, KG_COUNT_OF(options));
@@ -86,10 +90,13 @@ static bool write_result(KgTool *tool, const Settings *settings, const KgChip *c
     bool keeps = settings->header || settings->object || settings->pictures.report_path;
     bool lowers = !kg_watch_stopped(tool->watch);
     KgText *text = keeps ? kept : out;
+    KgCompilation compilation = {chip, settings->level,
+                                 (uint32_t)kg_min(settings->squeeze, UINT32_MAX),
+                                 .watch = tool->watch};
     // A header is compiled too: one for a kernel that does not compile would only mislead.
     if (!lowers)
         kg_print_module(text, module);
-    else if (!kg_compile_module(text, module, chip, settings->level, tool->watch))
+    else if (!kg_compile_module(text, module, &compilation))
         return false;
     if (settings->object)
         return kg_write_object(out, module, chip, settings->level, kept);

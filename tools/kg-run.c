@@ -36,6 +36,7 @@ static void add_options(KgTool *tool, KgRunSettings *to) {
         {"O0", NULL, "compile as kg-llc -O0 does", .handle = take_level, .data = to},
         {"O1", NULL, "compile as kg-llc -O1 does", .handle = take_level, .data = to},
         {"O2", NULL, "compile as kg-llc -O2 does (the default)", .handle = take_level, .data = to},
+        {"squeeze-registers", "N", "as for kg-llc", .number = &to->squeeze},
         {"asm", "FILE", "run this assembly instead", .text = &to->assembly},
         {"compare", NULL, "check the result against the interpreter's", .flag = &to->compare},
         {"print-launch", NULL, "run nothing; print the grid and the argument block as JSON",
@@ -102,6 +103,7 @@ static bool read_target(Job *job) {
     const KgRunSettings *settings = job->settings;
     KgChipRun *run = &job->run;
     *run = (KgChipRun){.level = settings->level,
+                       .squeeze = (uint32_t)kg_min(settings->squeeze, UINT32_MAX),
                        .options = {.wave = (uint32_t)settings->wave,
                                    .step_limit = settings->step_limit,
                                    .trace = settings->trace ? tool->messages : NULL,

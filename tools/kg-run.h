@@ -13,6 +13,7 @@ typedef struct KgRunSettings {
 
     const char *chip, *assembly;
     unsigned level;
+    uint64_t squeeze;
     KgStrings tuning;
     bool compare, print_launch;
     KgTolerance *tolerance; // NULL unless given

@@ -89,7 +89,8 @@ void kg_finish_report_from(KgPictures *pictures, KgModule *module, const KgChip 
         if (chip && !kg_watch_stopped(tool->watch) &&
             kg_prepare_module(module, chip, KG_MAX_LEVEL, tool->watch) &&
             !kg_watch_stopped(tool->watch))
-            kg_compile_module(&result, module, chip, KG_MAX_LEVEL, tool->watch);
+            kg_compile_module(&result, module,
+                              &(KgCompilation){chip, KG_MAX_LEVEL, .watch = tool->watch});
     }
     kg_finish_report(pictures, "Assembly", result.size ? kg_text_string(&result) : NULL);
 }

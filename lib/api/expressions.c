@@ -18,11 +18,9 @@ KgType kg_given_type(KgJob *job, const char *name, bool *packed) {
 
 // Where the table's spelling is a phrase for messages, or is shared, the interface has a word.
 static const char *operator_name(KgOperator op) {
-    static const char *const words[KG_OPERATOR_COUNT] = {[KG_CONSTANT] = "literal",
-                                                         [KG_SYMBOL] = "name",
-                                                         [KG_PART] = "part",
-                                                         [KG_NEGATE] = "negate",
-                                                         [KG_CONVERT] = "convert"};
+    static const char *const words[KG_OPERATOR_COUNT] = {
+        [KG_CONSTANT] = "literal", [KG_SYMBOL] = "name",     [KG_PART] = "part",
+        [KG_NEGATE] = "negate",    [KG_CONVERT] = "convert", [KG_STOCHASTIC] = "stochastic"};
     return words[op] ? words[op] : kg_operators[op].spelling;
 }
 
@@ -88,7 +86,7 @@ KgExpr kg_expr_make(KgJob *job, const char *op, KgExpr first, KgExpr second, KgE
     if (made == KG_OPERATOR_COUNT)
         return 0;
     unsigned arity = kg_operators[made].arity;
-    if (!arity || made == KG_CONVERT || made == KG_BITCAST) {
+    if (!arity || kg_is_cast(made)) {
         kg_misuse(job, "kg_expr_make cannot make a %s, which has a function of its own", op);
         return 0;
     }
@@ -119,6 +117,13 @@ static KgExpr retype(KgJob *job, KgExpr (*build)(KgKernel *, KgType, KgExpr), co
 
 KgExpr kg_expr_convert(KgJob *job, const char *type, KgExpr operand) {
     return retype(job, kg_convert, type, operand);
+}
+
+KgExpr kg_expr_stochastic(KgJob *job, const char *type, KgExpr operand, KgExpr random) {
+    KgType given = kg_given_type(job, type, NULL);
+    return given && kg_given_expr(job, operand) && kg_given_expr(job, random)
+               ? well_typed(job, kg_stochastic(job->kernel, given, operand, random))
+               : 0;
 }
 
 KgExpr kg_expr_bitcast(KgJob *job, const char *type, KgExpr operand) {

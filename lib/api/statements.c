@@ -6,6 +6,7 @@
 enum {
     NAMES = SHAPE(NAME) | SHAPE(NAMES),
     NUMBERS = SHAPE(NUMBER) | SHAPE(NUMBERS),
+    WORDS = SHAPE(WORD) | SHAPE(TYPE),
     EXPRESSIONS = SHAPE(VALUE) | SHAPE(VALUES) | NAMES | NUMBERS,
 };
 
@@ -156,24 +157,34 @@ void kg_statement_set(KgJob *job, KgNode *statement, const char *key, uint32_t i
 
 const char *kg_statement_word(KgJob *job, const KgNode *statement, const char *key) {
     const KgField *field = find_field(job, statement, key);
-    if (!has_shape(field, SHAPE(WORD) | SHAPE(STRING)))
+    if (!has_shape(field, WORDS | SHAPE(STRING)))
         return "";
     uint32_t value = kg_field_get(statement, field);
+    if (field->shape == KG_SHAPE_TYPE)
+        return value ? kg_type_name(value) : "";
     return field->words
                ? field->words[value]
                : kg_format(job->run->arena, "%s", kg_name_text(job->kernel->context, value));
 }
 
+static bool find_word(const KgField *field, const char *word, uint32_t *value) {
+    if (field->shape == KG_SHAPE_TYPE)
+        return (*value = kg_type_named(word, NULL)) || !*word;
+    for (*value = 0; field->words[*value]; ++*value)
+        if (strcmp(field->words[*value], word) == 0)
+            return true;
+    return false;
+}
+
 void kg_statement_set_word(KgJob *job, KgNode *statement, const char *key, const char *word) {
-    const KgField *field = writable_field(job, statement, key, SHAPE(WORD), "a word");
-    for (uint32_t index = 0; field && field->words[index]; index++) {
-        if (strcmp(field->words[index], kg_or_empty(word)) != 0)
-            continue;
-        job->changed |= kg_field_get(statement, field) != index;
-        kg_field_set(statement, field, index);
+    const KgField *field = writable_field(job, statement, key, WORDS, "a word");
+    uint32_t value;
+    if (!field || !find_word(field, kg_or_empty(word), &value)) {
+        kg_misuse(job, "'%s' does not take '%s'", kg_or_empty(key), kg_or_empty(word));
         return;
     }
-    kg_misuse(job, "'%s' does not take '%s'", kg_or_empty(key), kg_or_empty(word));
+    job->changed |= kg_field_get(statement, field) != value;
+    kg_field_set(statement, field, value);
 }
 
 KgNode *kg_statement_child(KgJob *job, const KgNode *statement, const char *key, uint32_t index) {

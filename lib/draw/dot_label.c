@@ -19,8 +19,8 @@ static void put_field(KgText *out, const KgKernel *kernel, const KgNode *node,
             kg_text_format(out, "\"%s\"", kg_name_text(kernel->context, *item));
         else if (field->shape == KG_SHAPE_WORD)
             kg_text_put(out, field->words[*item]);
-        else if (field->shape == KG_SHAPE_FLAG || field->shape == KG_SHAPE_TYPE)
-            kg_text_put(out, field->shape == KG_SHAPE_FLAG ? "true" : kg_type_name(*item));
+        else if (field->shape == KG_SHAPE_TYPE)
+            kg_text_put(out, kg_type_name(*item));
         else if (field->shape == KG_SHAPE_NUMBER || field->shape == KG_SHAPE_NUMBERS)
             kg_text_unsigned(out, *item);
         else
@@ -30,12 +30,7 @@ static void put_field(KgText *out, const KgKernel *kernel, const KgNode *node,
 }
 
 static bool is_shown(const KgNode *node, const KgField *field) {
-    if (field->shape == KG_SHAPE_REGION)
-        return false;
-    if (kg_field_is_list(field))
-        return ((const KgIds *)kg_field_address(node, field))->count;
-    return field->flags & KG_FIELD_REQUIRED ||
-           kg_field_get(node, field) > (field->shape == KG_SHAPE_NUMBER);
+    return field->shape != KG_SHAPE_REGION && !kg_field_is_default(node, field);
 }
 
 // A dimension's name gets a line of its own, and so do the keys, which keeps the boxes narrow.

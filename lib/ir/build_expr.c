@@ -59,7 +59,7 @@ KgType kg_resolve_type(KgBuilder *builder, KgToken word, bool *packed) {
     return KG_NO_TYPE;
 }
 
-static const char *literal_text(KgBuilder *builder, const KgSyntax *syntax) {
+const char *kg_literal_text(KgBuilder *builder, const KgSyntax *syntax) {
     KgText *text = &builder->spelling;
     text->size = 0;
     kg_text_put(text, syntax->negative ? "-" : "");
@@ -129,7 +129,7 @@ static bool infer(KgBuilder *builder, KgSyntax *syntax) {
     const char *text;
     switch (syntax->form) {
     case KG_FORM_NUMBER:
-        text = literal_text(builder, syntax);
+        text = kg_literal_text(builder, syntax);
         syntax->floating = !strpbrk(text, "xX") && strpbrk(text, ".eEn");
         return true;
     case KG_FORM_BOOLEAN:
@@ -196,7 +196,7 @@ static void type_bare_operands(KgBuilder *builder, const KgSyntax *syntax) {
 static KgExpr make_literal(KgBuilder *builder, const KgSyntax *syntax) {
     uint64_t bits;
     const char *error =
-        kg_read_literal(builder->arena, literal_text(builder, syntax), syntax->type, &bits);
+        kg_read_literal(builder->arena, kg_literal_text(builder, syntax), syntax->type, &bits);
     if (!error)
         return kg_constant(builder->kernel, syntax->type, bits);
     kg_error(builder->context, syntax->token.location, "%s", error);

@@ -26,9 +26,11 @@ bool kg_resolve_number(KgBuilder *builder, uint32_t syntax, const char *what, ui
 static bool resolve_word(KgBuilder *builder, const KgField *field, const KgSyntax *syntax,
                          uint32_t *index) {
     KgText choices = {.arena = builder->arena};
+    const char *word = syntax->form == KG_FORM_WORD      ? kg_token_text(builder, syntax->token)
+                       : syntax->form == KG_FORM_BOOLEAN ? kg_literal_text(builder, syntax)
+                                                         : "";
     for (*index = 0; field->words[*index]; ++*index)
-        if (syntax->form == KG_FORM_WORD &&
-            kg_token_is(builder, syntax->token, field->words[*index]))
+        if (strcmp(word, field->words[*index]) == 0)
             return true;
     for (uint32_t i = 0; i < *index; i++)
         kg_text_format(&choices, "%s%s", !i ? "" : i + 1 < *index ? ", " : " or ", field->words[i]);
@@ -52,19 +54,6 @@ bool kg_resolve_names(KgBuilder *builder, uint32_t first, KgIds *names) {
             return false;
         KG_PUSH(builder->kernel->arena, names, name);
     }
-    return true;
-}
-
-static bool resolve_flag(KgBuilder *builder, const KgField *field, uint32_t index, uint32_t *item) {
-    const KgSyntax *syntax = kg_syntax_at(builder, index);
-    if (syntax->form != KG_FORM_BOOLEAN) {
-        kg_error(builder->context, start_of(builder, index), "'%s' takes true or false",
-                 field->key);
-        return false;
-    }
-    uint64_t bits = 0;
-    kg_is_constant(builder->kernel, kg_resolve_expr(builder, index, KG_BOOL), &bits);
-    *item = (uint32_t)bits;
     return true;
 }
 
@@ -92,8 +81,6 @@ static bool resolve_item(KgBuilder *builder, const KgNode *node, const KgField *
         return *item;
     case KG_SHAPE_WORD:
         return resolve_word(builder, field, syntax, item);
-    case KG_SHAPE_FLAG:
-        return resolve_flag(builder, field, index, item);
     case KG_SHAPE_TYPE:
         return resolve_type(builder, field, index, item);
     case KG_SHAPE_STRING:

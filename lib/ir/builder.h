@@ -124,6 +124,7 @@ void kg_close_region(KgBuilder *builder);
 enum { KG_POISONED = INT32_MAX }; // in `symbols`: the definition failed, and was reported
 KgExpr kg_resolve_name(KgBuilder *builder, KgToken name);
 KgExpr kg_resolve_expr(KgBuilder *builder, uint32_t syntax, KgType context);
+const char *kg_literal_text(KgBuilder *builder, const KgSyntax *syntax); // until the next call
 KgType kg_resolve_type(KgBuilder *builder, KgToken word, bool *packed);
 bool kg_resolve_number(KgBuilder *builder, uint32_t syntax, const char *what, uint32_t lowest,
                        uint32_t highest, uint32_t *number);

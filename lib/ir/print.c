@@ -34,8 +34,6 @@ static void print_item(const Printer *printer, const KgNode *node, const KgField
         kg_text_unsigned(printer->out, item);
     else if (field->shape == KG_SHAPE_WORD)
         put(printer, field->words[item]);
-    else if (field->shape == KG_SHAPE_FLAG)
-        put(printer, "true");
     else if (field->shape == KG_SHAPE_TYPE)
         put(printer, kg_type_name(item));
     else if (field->shape == KG_SHAPE_STRING)
@@ -62,16 +60,6 @@ static void print_field(const Printer *printer, const KgNode *node, const KgFiel
     put(printer, field->flags & KG_FIELD_VARIADIC ? "" : "]");
 }
 
-static bool is_default(const KgNode *node, const KgField *field) {
-    if (field->flags & KG_FIELD_REQUIRED)
-        return false;
-    if (kg_field_is_list(field))
-        return !((const KgIds *)kg_field_address(node, field))->count;
-    uint32_t value = kg_field_get(node, field);
-    return !value ||
-           (value == 1 && field->shape == KG_SHAPE_NUMBER && node->kind != KG_OP_SEND_LOAD);
-}
-
 static void separate(const Printer *printer, bool *opened) {
     if (*opened)
         put(printer, ", ");
@@ -83,7 +71,7 @@ static void separate(const Printer *printer, bool *opened) {
 static void print_fields(const Printer *printer, const KgNode *node) {
     bool opened = false;
     KG_FOR_EACH_FIELD (field, node) {
-        if (field->shape == KG_SHAPE_REGION || is_default(node, field))
+        if (field->shape == KG_SHAPE_REGION || kg_field_is_default(node, field))
             continue;
         if (kg_is_edge(node) && !opened)
             put(printer, " ");

@@ -20,8 +20,10 @@ enum {
     SCALAR = KG_FIELD_SCALAR,
     LATE = KG_FIELD_LATE,
     POSITIVE = KG_FIELD_POSITIVE,
+    COUNT = KG_FIELD_POSITIVE | KG_FIELD_ONE_IF_ABSENT,
 };
 
+static const char *const truths[] = {"false", "true", NULL};
 static const char *const classes[] = {"vgpr", "sgpr", "agpr", NULL};
 static const char *const modes[] = {"branch", "exec", "branch_and_exec", NULL};
 static const char *const caches[] = {"default", "streaming", NULL};
@@ -79,10 +81,10 @@ static const KgField map[] = {FIELD("index", edge.index, VALUE, INDEX, REQUIRED)
 
 static const KgField assign[] = {
     FIELD("value", assign.value, VALUE,  NODE_TYPE, OPERAND),
-    FIELD("count", assign.count, NUMBER, ANY,       POSITIVE),
+    FIELD("count", assign.count, NUMBER, ANY,       COUNT),
     WORD("reg", assign.register_class, classes)};
 static const KgField allocate[] = {
-    FIELD("count", allocate.count, NUMBER, ANY, POSITIVE),
+    FIELD("count", allocate.count, NUMBER, ANY, COUNT),
     WORD("reg", allocate.register_class, classes),
     FIELD("permute", allocate.permute, NUMBERS, ANY, 0)};
 static const KgField deallocate[] = {FIELD("name",   names, NAMES, LIFETIME, REST | REQUIRED)};
@@ -118,7 +120,7 @@ static const KgField direct_to_lds[]  = {TO_LDS, FILL, WORD("cache", access.cach
 static const KgField tdm_to_lds[]     = {TO_LDS, WORD("cache", access.cache, caches)};
 static const KgField load_lds_tile[] = {
     IN(LDS), ELEMENTS, HINTS,
-    FIELD("transposed", access.turn.transposed, FLAG,   ANY, 0),
+    WORD("transposed", access.turn.transposed, truths),
     FIELD("rows",       access.turn.rows,       NUMBER, ANY, POSITIVE),
     FIELD("columns",    access.turn.columns,    NUMBER, ANY, POSITIVE)};
 static const KgField atomic[] = {
@@ -137,7 +139,7 @@ static const KgField exchange[] = {ACROSS, FIELD("width", across.width, NUMBER, 
 static const KgField reduce[]   = {ACROSS, CHOICE("op", across.op, reductions), CHOICE("over", across.over, extents)};
 static const KgField seed_prng[] = {
     FIELD("seed",    seed.value,   VALUE, U32, OPERAND | SINGLE),
-    FIELD("add_tid", seed.add_tid, FLAG,  ANY, 0)};
+    WORD("add_tid", seed.add_tid, truths)};
 
 static const KgField multiply[] = {
     FIELD("A",     matrix.a,     VALUE,   NODE_TYPE,   OPERAND),

@@ -13,7 +13,6 @@ typedef enum KgShape {
     KG_SHAPE_NUMBER,  // an unsigned constant
     KG_SHAPE_NUMBERS, // KgIds of them
     KG_SHAPE_WORD,    // an index into `words`
-    KG_SHAPE_FLAG,    // a bool
     KG_SHAPE_TYPE,    // a KgType
     KG_SHAPE_STRING,  // a KgName
     KG_SHAPE_REGION,  // a KgRegion
@@ -47,11 +46,13 @@ typedef enum KgFieldFlag {
     KG_FIELD_SCALAR = 32,     // evaluated once a wave, whatever the operation's other fields say
     KG_FIELD_LATE = 64,       // may name registers that the operation's regions define
     KG_FIELD_POSITIVE = 128,  // numbers from 1
+    KG_FIELD_ONE_IF_ABSENT = 256,
 } KgFieldFlag;
 
 struct KgField {
     const char *key; // for a region, "" if it goes unnamed
-    uint8_t shape, want, flags;
+    uint8_t shape, want;
+    uint16_t flags;
     uint8_t offset, size;     // in KgNode
     const char *const *words; // NULL-terminated
 };
@@ -153,6 +154,15 @@ static inline void kg_field_set(KgNode *node, const KgField *field, uint32_t val
         *(uint16_t *)address = (uint16_t)value;
     else
         *(uint32_t *)address = value;
+}
+
+// Whether the text leaves it out. Not for regions.
+static inline bool kg_field_is_default(const KgNode *node, const KgField *field) {
+    if (field->flags & KG_FIELD_REQUIRED)
+        return false;
+    if (kg_field_is_list(field))
+        return !((const KgIds *)kg_field_address(node, field))->count;
+    return kg_field_get(node, field) <= !!(field->flags & KG_FIELD_ONE_IF_ABSENT);
 }
 
 // The expressions in a field of values or names, as a list that borrows from the node.

@@ -46,13 +46,16 @@ static const char *c_type(KgArena *arena, KgType type) {
     case KG_F64:
         return "double ";
     default:
-        return kg_format(arena, "%sint%u_t ", kg_is_signed(type) ? "" : "u", kg_type_bits(type));
+        return kg_format(arena, "%sint%u_t ", kg_is_signed(type) ? "" : "u",
+                         8 * kg_unit_bytes(type));
     }
 }
 
 static const char *bits_of(KgArena *arena, KgType type, const char *parameter) {
     if (type == KG_F32 || type == KG_F64)
         return kg_format(arena, "kgrt_%s_bits(%s)", kg_type_name(type), parameter);
+    if (!kg_type_bytes(type))
+        return kg_format(arena, "(%s & UINT64_C(%u))", parameter, (unsigned)kg_type_mask(type));
     if (kg_is_signed(type) && kg_type_bits(type) < 64)
         return kg_format(arena, "(uint64_t)(uint%u_t)%s", kg_type_bits(type), parameter);
     return kg_format(arena, "(uint64_t)%s%s", type == KG_POINTER ? "(uintptr_t)" : "", parameter);

@@ -3,11 +3,12 @@
 #include <inttypes.h>
 
 #include "ir/evaluate.h"
+#include "ir/narrow_float.h"
 
 // In a formula, `@a` to `@c` are the operands' bits, and `@x` to `@z` their values: doubles, or
 // integers extended to 64 bits. `@w` is their width, `@m` one less, `@s` whether they are signed,
 // `@h` their highest bit, `@f` the bits of their fraction, and `@e` log2(e) in their type. `@W`,
-// `@S` and `@F` describe the result.
+// `@S` and `@F` describe the result, and `@N` gives its format if it is under 32 bits.
 // clang-format off
 static const char *const integer_formulas[KG_OPERATOR_COUNT] = {
     [KG_NEGATE]         = "0 - @a",
@@ -63,6 +64,7 @@ static const char *const float_formulas[KG_OPERATOR_COUNT] = {
     [KG_EQUAL]         = "@x == @y",
     [KG_NOT_EQUAL]     = "@x != @y",
     [KG_CONVERT]       = "kgrt_round(@x, @F)",
+    [KG_STOCHASTIC]    = "kgrt_narrow_bits(@x, 1, @b, @N)",
     [KG_BITCAST]       = "@a",
     [KG_MIN]           = "kgrt_round(kgrt_minimum(@x, @y), @f)",
     [KG_MAX]           = "kgrt_round(-kgrt_minimum(-@x, -@y), @f)",
@@ -73,6 +75,8 @@ static const char *const float_formulas[KG_OPERATOR_COUNT] = {
     [KG_FMA]           = "kgrt_round(kgrt_fma(@x, @y, @z, @f), @f)",
     [KG_TO_SCALAR]     = "@a",
 };
+
+#define FORMAT "uint64_t sign, int fraction, int bias,\n        uint64_t largest, uint64_t overflow, uint64_t nan_code"
 
 // Each may call those above it.
 static const struct {
@@ -148,6 +152,39 @@ static const struct {
      "    if (fraction < 52 && size >> 53) /* round to odd, so that rounding again is right */\n"
      "        size = (size >> 11 | ((size & 0x7ff) != 0)) << 11;\n"
      "    return kgrt_round(is_signed && a >> 63 ? -(double)size : (double)size, fraction);\n"},
+    {"kgrt_odd_double", "double", "(uint64_t a, int is_signed) {\n"
+     "    uint64_t size = kgrt_magnitude(a, is_signed);\n"
+     "    if (size >> 53)\n"
+     "        size = (size >> 11 | ((size & 0x7ff) != 0)) << 11;\n"
+     "    return is_signed && a >> 63 ? -(double)size : (double)size;\n"},
+    {"kgrt_scale_value", "double", "(uint64_t bits) {\n"
+     "    return bits == 255 ? (double)NAN : ldexp(1.0, (int)bits - 127);\n"},
+    {"kgrt_scale_bits", "uint64_t", "(double value) {\n"
+     "    if (!(value > 0 && value < ldexp(1.5, 127)))\n"
+     "        return 255;\n"
+     "    int code = ilogb(value) + 127 + (ldexp(value, -ilogb(value)) >= 1.5);\n"
+     "    return code < 0 ? 0 : (uint64_t)code;\n"},
+    {"kgrt_narrow_value", "double", "(uint64_t bits, " FORMAT ") {\n"
+     "    uint64_t code = bits & (sign - 1), one = UINT64_C(1) << fraction;\n"
+     "    double value = code < one ? ldexp((double)code, 1 - bias - fraction)\n"
+     "                              : ldexp((double)(one + code % one), (int)(code / one) - bias - fraction);\n"
+     "    if (code > largest || (nan_code && bits == nan_code))\n"
+     "        value = code == overflow && code != nan_code ? (double)INFINITY : (double)NAN;\n"
+     "    return bits & sign ? -value : value;\n"},
+    {"kgrt_narrow_bits", "uint64_t", "(double value, int stochastic, uint64_t noise, " FORMAT ") {\n"
+     "    double size = fmin(fabs(value), 1e60);\n"
+     "    int exponent = size < ldexp(1.0, 1 - bias) ? 1 - bias : ilogb(size);\n"
+     "    int fine = sign == 128 ? 24 : 23 - fraction;\n"
+     "    double steps = ldexp(size, fraction - exponent);\n"
+     "    uint64_t code = (uint64_t)(exponent + bias - 1) << fraction;\n"
+     "    if (stochastic && (sign != 128 || steps >= 0.5))\n"
+     "        code += ((uint64_t)ldexp(steps, fine) + (noise >> (32 - fine))) >> fine;\n"
+     "    else\n"
+     "        code += (uint64_t)nearbyint(steps);\n"
+     "    code = code > largest ? overflow : code;\n"
+     "    if (isnan(value) || (nan_code && code == nan_code))\n"
+     "        return nan_code;\n"
+     "    return signbit(value) && (code || nan_code != sign) ? code | sign : code;\n"},
     {"kgrt_to_integer", "uint64_t", "(double value, int width, int is_signed) {\n"
      "    uint64_t largest = UINT64_MAX >> (64 - width + is_signed);\n"
      "    if (isnan(value) || (value < 0 && !is_signed))\n"
@@ -189,7 +226,17 @@ void kg_print_host_functions(KgText *out, const char *body) {
                 functions[i].rest);
 }
 
+static const char *storage_formula(KgType to, KgType from) {
+    if (to == KG_E8M0)
+        return kg_is_float(from) ? "kgrt_scale_bits(@x)"
+                                 : "kgrt_scale_bits(kgrt_odd_double(@x, @s))";
+    return kg_is_float(from) ? "kgrt_narrow_bits(@x, 0, 0, @N)"
+                             : "kgrt_narrow_bits(kgrt_odd_double(@x, @s), 0, 0, @N)";
+}
+
 static const char *formula_of(KgTerm term, KgType from) {
+    if (term.op == KG_CONVERT && kg_is_storage(term.type))
+        return storage_formula(term.type, from);
     if (term.op == KG_CONVERT && term.type == KG_BOOL)
         return kg_is_float(from) ? "@x != 0" : "@a != 0";
     if (term.op == KG_CONVERT && kg_is_float(from) != kg_is_float(term.type))
@@ -201,8 +248,20 @@ static unsigned fraction_bits(KgType type) {
     return type == KG_F64 ? 52 : type == KG_F32 ? 23 : type == KG_F16 ? 10 : 7;
 }
 
-static void print_number(KgText *out, KgType type, const char *bits) {
-    if (kg_is_float(type))
+static const char *format_text(KgArena *arena, KgType type) {
+    const KgFloatFormat *format = &kg_float_formats[type];
+    return kg_format(arena, "0x%x, %u, %u, 0x%x, 0x%x, 0x%x", 1U << (kg_type_bits(type) - 1),
+                     format->fraction_bits, format->bias, format->largest, format->overflow,
+                     format->nan);
+}
+
+static void print_number(const KgHostCode *code, KgType type, const char *bits) {
+    KgText *out = code->out;
+    if (type == KG_E8M0)
+        kg_text_format(out, "kgrt_scale_value(%s)", bits);
+    else if (kg_is_storage(type))
+        kg_text_format(out, "kgrt_narrow_value(%s, %s)", bits, format_text(code->walk.arena, type));
+    else if (kg_is_float(type))
         kg_text_format(out, "kgrt_float(%s, %u)", bits, fraction_bits(type));
     else if (kg_is_signed(type) && kg_type_bits(type) < 64)
         kg_text_format(out, "kgrt_field(%s, %u, 1)", bits, kg_type_bits(type));
@@ -223,6 +282,9 @@ static void print_placeholder(const KgHostCode *code, KgTerm term, char letter) 
     case 'f':
         kg_text_unsigned(code->out, fraction_bits(type));
         break;
+    case 'n':
+        kg_text_put(code->out, format_text(code->walk.arena, type));
+        break;
     case 'h':
     case 'e':
         kg_text_format(code->out, "UINT64_C(0x%" PRIx64 ")",
@@ -230,7 +292,7 @@ static void print_placeholder(const KgHostCode *code, KgTerm term, char letter) 
         break;
     default:
         if (letter >= 'x')
-            print_number(code->out, type, code->values[term.operands[letter - 'x']]);
+            print_number(code, type, code->values[term.operands[letter - 'x']]);
         else
             kg_text_put(code->out, code->values[term.operands[letter - 'a']]);
     }

@@ -59,10 +59,16 @@ static bool make_plan(Plan *plan, const KgChipRun *run, KgModule *module, uint32
     return true;
 }
 
+static bool compile(KgText *out, const KgChipRun *run, KgModule *module, uint32_t *scratch_sizes) {
+    return kg_compile_module(
+        out, module,
+        &(KgCompilation){run->chip, run->level, run->squeeze, .scratch_sizes = scratch_sizes});
+}
+
 const KgSource *kg_chip_run_compile(const KgChipRun *run, KgModule *module) {
     KgContext *context = module->context;
     KgText text = {.arena = context->arena};
-    if (!kg_compile_module(&text, module, run->chip, run->level, NULL))
+    if (!compile(&text, run, module, NULL))
         return NULL;
     const char *name =
         kg_format(context->arena, "<kg-llc -mcpu=%s -O%u>", run->chip->name, run->level);
@@ -117,16 +123,21 @@ bool kg_print_launch(KgText *out, const KgChipRun *run, KgModule *module, uint32
     Plan plan;
     if (!prepare(run, module, index) || !make_plan(&plan, run, module, index, arguments))
         return false;
+    uint32_t *scratch_sizes = KG_NEW_ARRAY(module->arena, uint32_t, module->kernels.count);
+    if (!run->foreign_name &&
+        !compile(&(KgText){.arena = module->arena}, run, module, scratch_sizes))
+        return false;
     const KgDispatch *dispatch = plan.dispatch;
     json_t *slots = json_array();
     bool complete = true;
     for (uint32_t i = 0; i < dispatch->slots.count; i++)
         complete &= json_array_append_new(slots, describe_slot(&plan, i)) == 0;
-    json_t *launch = json_pack(
-        "{ss so so sI sI sI sI so}", "kernel", dispatch->kernel, "grid",
-        describe_axes(dispatch->grid), "workgroup", describe_axes(dispatch->workgroup), "wave",
-        (json_int_t)dispatch->wave, "kernarg_size", (json_int_t)dispatch->block_size, "lds_size",
-        (json_int_t)dispatch->lds_size, "scratch_size", (json_int_t)0, "args", slots);
+    json_t *launch =
+        json_pack("{ss so so sI sI sI sI so}", "kernel", dispatch->kernel, "grid",
+                  describe_axes(dispatch->grid), "workgroup", describe_axes(dispatch->workgroup),
+                  "wave", (json_int_t)dispatch->wave, "kernarg_size",
+                  (json_int_t)dispatch->block_size, "lds_size", (json_int_t)dispatch->lds_size,
+                  "scratch_size", (json_int_t)scratch_sizes[index], "args", slots);
     complete =
         complete && launch && json_dump_callback(launch, append_json, out, JSON_INDENT(2)) == 0;
     json_decref(launch);

@@ -9,6 +9,7 @@
 typedef struct KgChipRun {
     const KgChip *chip;
     unsigned level;             // of optimisation
+    uint32_t squeeze;           // as in KgMachine
     const KgPipeline *pipeline; // if not NULL, runs in place of that level's passes
     const KgSource *assembly;   // if not NULL, runs in place of what the back end would emit
     KgRunOptions options;

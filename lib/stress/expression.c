@@ -91,6 +91,8 @@ static const char *leaf(Generator *generator, Wanted wanted) {
         kg_stress_part(generator, variable, variable->count >= wanted.count ? wanted.count : 1);
     if (variable->type == wanted.type)
         return name;
+    if (kg_is_storage(wanted.type) && variable->type == KG_U32 && one_in(generator, 2))
+        name = TEXT(generator, "f32(i32(%s)) / 3e8", name); // else it is mostly too large
     if (wanted.type == KG_BOOL)
         return TEXT(generator, "((u32(%s) & %u) == 0)", name, 1U << below(generator, 4));
     if (kg_type_bits(wanted.type) == 64 && variable->type == KG_U32 && one_in(generator, 2))
@@ -100,16 +102,19 @@ static const char *leaf(Generator *generator, Wanted wanted) {
 
 static const char *subtree(Generator *generator, Wanted wanted, uint32_t depth);
 
-static const char *without_nan(Generator *generator, KgType type, const char *value) {
-    return kg_is_float(type) ? TEXT(generator, "(%s == %s ? %s : %s(1.5))", value, value, value,
+const char *kg_stress_without_nan(Generator *generator, KgType type, const char *value) {
+    const char *number = kg_is_storage(type) ? TEXT(generator, "f32(%s)", value) : value;
+    return kg_is_float(type) ? TEXT(generator, "(%s == %s ? %s : %s(1.5))", number, number, value,
                                     kg_type_name(type))
                              : value;
 }
 
 const char *kg_stress_digest(Generator *generator, KgType type, const char *element) {
+    if (kg_is_storage(type))
+        return kg_stress_digest(generator, KG_F32, TEXT(generator, "f32(%s)", element));
     if (kg_is_float(type))
         element = TEXT(generator, "bitcast<u%u>(%s)", kg_type_bits(type),
-                       without_nan(generator, type, element));
+                       kg_stress_without_nan(generator, type, element));
     return kg_type_bits(type) == 64
                ? TEXT(generator, "(u32(%s) ^ u32(%s >> 32) * 7)", element, element)
                : TEXT(generator, "u32(%s)", element);
@@ -118,10 +123,12 @@ const char *kg_stress_digest(Generator *generator, KgType type, const char *elem
 static const char *bitcast(Generator *generator, Wanted wanted, uint32_t depth) {
     KgType to = wanted.type, other = any_type(generator);
     bool fits = kg_type_bits(other) == kg_type_bits(to);
-    wanted.type = fits ? other : kg_type_with(KG_UNSIGNED, kg_type_bits(to));
+    wanted.type = fits                 ? other
+                  : !kg_type_bytes(to) ? to
+                                       : kg_type_with(KG_UNSIGNED, kg_type_bits(to));
     const char *operand = subtree(generator, wanted, kg_is_float(wanted.type) ? 0 : depth);
     return TEXT(generator, "bitcast<%s>(%s)", kg_type_name(to),
-                without_nan(generator, wanted.type, operand));
+                kg_stress_without_nan(generator, wanted.type, operand));
 }
 
 static bool suits(const Generator *generator, KgOperator op, Wanted wanted) {
@@ -132,7 +139,7 @@ static bool suits(const Generator *generator, KgOperator op, Wanted wanted) {
             return false;
         break;
     case KG_STOCHASTIC:
-        return false;
+        return kg_rounds_stochastically(wanted.type);
     case KG_RANDOM:
         return wanted.type == KG_U32;
     case KG_TO_SCALAR:
@@ -170,6 +177,8 @@ static const char *operand(Generator *generator, KgOperator op, unsigned positio
         wanted.type = other;
     if (role == KG_ROLE_CONDITION)
         wanted.type = KG_BOOL;
+    if (role == KG_ROLE_RANDOM)
+        wanted.type = KG_U32;
     if (op == KG_TO_SCALAR)
         wanted.spread = IN_LANE;
     // Passes treat literals and launch-time values apart, as divisors above all.
@@ -187,7 +196,9 @@ static const char *subtree(Generator *generator, Wanted wanted, uint32_t depth) 
     if (op == KG_BITCAST)
         return bitcast(generator, wanted, depth);
     const KgOperatorInfo *info = &kg_operators[op];
-    const char *name = op == KG_CONVERT ? kg_type_name(wanted.type) : info->spelling;
+    const char *name = kg_is_cast(op) ? kg_type_name(wanted.type) : info->spelling;
+    if (op == KG_STOCHASTIC)
+        wanted.type = KG_F32;
     if (op == KG_CONVERT || kg_is_comparison(op))
         do
             wanted.type = any_type(generator);
@@ -205,6 +216,13 @@ static const char *subtree(Generator *generator, Wanted wanted, uint32_t depth) 
 
 const char *kg_stress_expression(Generator *generator, Wanted wanted) {
     return subtree(generator, wanted, 1 + below(generator, wanted.count > 4 ? 2 : 3));
+}
+
+const char *kg_stress_temporary(Generator *generator, KgType type, uint32_t count) {
+    const char *name = fresh(generator, "%v");
+    kg_stress_line(generator, "%s = assign<%s>(%s, count=%u)", name, kg_type_name(type),
+                   kg_stress_expression(generator, (Wanted){type, count, IN_LANE}), count);
+    return name;
 }
 
 const char *kg_stress_below(Generator *generator, Spread spread, uint32_t limit) {

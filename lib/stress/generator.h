@@ -99,6 +99,10 @@ static inline bool has_whole_waves(const Generator *generator) {
     return generator->wave && generator->items % generator->wave == 0;
 }
 
+static inline bool has_full_mask(const Generator *generator) {
+    return has_whole_waves(generator) && generator->place.unmasked;
+}
+
 static inline void add_register(Generator *generator, const char *name, KgType type, uint32_t count,
                                 bool scalar) {
     KG_PUSH(generator->arena, &generator->variables,
@@ -123,8 +127,12 @@ typedef struct Wanted {
 const char *kg_stress_expression(Generator *generator, Wanted wanted);
 const char *kg_stress_part(Generator *generator, const Variable *variable, uint32_t count);
 const char *kg_stress_edge_value(Generator *generator, KgType type);
+// A new register with exactly `count` elements, which is not among the variables.
+const char *kg_stress_temporary(Generator *generator, KgType type, uint32_t count);
 // A u32 below the limit.
 const char *kg_stress_below(Generator *generator, Spread spread, uint32_t limit);
+// The value, or 1.5 where it is a NaN, whose bits differ between targets.
+const char *kg_stress_without_nan(Generator *generator, KgType type, const char *value);
 // A u32 that depends on all the bits of one element, but on none of a NaN's.
 const char *kg_stress_digest(Generator *generator, KgType type, const char *element);
 
@@ -134,7 +142,9 @@ typedef struct Shape {
     uint32_t count;   // of elements
     uint32_t granule; // runs of this many elements are contiguous, aligned, and in bounds together
     bool scalar, store;
-    const char *elements; // set with the digits: the key, or ""
+    const char *elements;                // set with the digits: the key, or ""
+    const char *outer_name, *inner_name; // their dimensions, which a second region shares
+    uint32_t outer_size;
 } Shape;
 typedef struct Region {
     const Index *index;
@@ -152,16 +162,52 @@ void kg_stress_connect(Generator *generator, const char *memory, const Index *in
 void kg_stress_load(Generator *generator, const char *result, KgType type, uint32_t count,
                     const char *keys);
 void kg_stress_store(Generator *generator, const char *value, KgType type, uint32_t count);
-// A memory for sends with at least `count` small values, or NULL if its alignment is unknown.
+// send.c. A memory for sends with at least `count` small values, or NULL if its alignment is
+// unknown.
 const char *kg_stress_block_source(Generator *generator, KgType type, uint32_t count);
+
+// What the statements on memory share.
+typedef struct Access {
+    KgType type;
+    Shape shape;
+    Region region;
+    const char *user; // its declaration
+    bool packs;       // it may have the packed type
+} Access;
+Access kg_stress_plan_global(Generator *generator, KgType type, Shape shape);
+Access kg_stress_plan_shared(Generator *generator, KgType type, Shape shape, uint32_t limit);
+const char *kg_stress_spell(Generator *generator, KgType type, bool packs);
+const char *kg_stress_memory(Generator *generator, const char *declaration);
+const char *kg_stress_user(Generator *generator, const Pointer *pointer, const char *size,
+                           uint32_t offset);
+const char *kg_stress_hints(Generator *generator);
+const char *kg_stress_fill(Generator *generator, KgType type, Spread spread);
+bool kg_stress_claim_shared(Generator *generator, KgType type, uint32_t count);
+const char *kg_stress_start_shared(Generator *generator, KgType type, uint32_t count);
+void kg_stress_write_load(Generator *generator, const char *result, const Access *access,
+                          const char *memory, bool shared, const char *keys);
+void kg_stress_write_store(Generator *generator, const char *value, const Access *access,
+                           const char *memory, bool shared);
+
+// The fewest elements, and at least four, that fill whole dwords.
+static inline uint32_t dword_step(KgType type) {
+    return (uint32_t)kg_max(4, kg_type_packing(type));
+}
 
 // Statements. Each returns false, having written nothing, if it does not suit the place.
 bool kg_stress_load_input(Generator *generator);
 bool kg_stress_load_scalar(Generator *generator);
 bool kg_stress_store_and_reload(Generator *generator);
-bool kg_stress_exchange(Generator *generator);
+bool kg_stress_share(Generator *generator);
+bool kg_stress_transfer(Generator *generator);
 bool kg_stress_load_shared(Generator *generator);
 bool kg_stress_send(Generator *generator);
+bool kg_stress_send_2d(Generator *generator);
+bool kg_stress_atomic(Generator *generator);
+bool kg_stress_shuffle(Generator *generator);
+bool kg_stress_exchange(Generator *generator);
+bool kg_stress_reduce(Generator *generator);
+bool kg_stress_seed(Generator *generator);
 bool kg_stress_matrix(Generator *generator);
 
 // statement.c

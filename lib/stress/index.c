@@ -93,20 +93,27 @@ static const char *declare(Generator *generator, uint32_t size) {
     return name;
 }
 
-static void add_elements(Generator *generator, Digits *digits, Shape *shape) {
-    uint32_t outer = shape->count % 2 == 0 && one_in(generator, 3) ? 2 : 1,
-             inner = shape->count / outer;
-    shape->elements = "";
-    if (shape->count == 1)
-        return;
-    const char *names = "";
-    if (outer > 1) {
-        add_digit(generator, digits, declare(generator, outer), outer);
-        names = TEXT(generator, "%s, ", digits->items[digits->count - 1]->name);
-    }
-    add_digit(generator, digits, declare(generator, inner), inner);
+static void declare_elements(Generator *generator, Shape *shape) {
+    uint32_t rows = shape->scalar ? 1U << below(generator, 4) : one_in(generator, 3) ? 2 : 1;
+    shape->outer_size = shape->count % rows ? 1 : rows;
+    shape->outer_name = shape->outer_size > 1 ? declare(generator, rows) : NULL;
+    shape->inner_name = declare(generator, shape->count / shape->outer_size);
     shape->elements =
-        TEXT(generator, ", elements=[%s%s]", names, digits->items[digits->count - 1]->name);
+        TEXT(generator, ", elements=[%s%s%s]", shape->outer_name ? shape->outer_name : "",
+             shape->outer_name ? ", " : "", shape->inner_name);
+}
+
+static void add_elements(Generator *generator, Digits *digits, Shape *shape) {
+    if (shape->count == 1) {
+        shape->elements = "";
+        return;
+    }
+    if (!shape->inner_name)
+        declare_elements(generator, shape);
+    uint32_t inner = shape->count / shape->outer_size;
+    if (shape->outer_name)
+        add_digit(generator, digits, shape->outer_name, shape->outer_size);
+    add_digit(generator, digits, shape->inner_name, inner);
     digits->fixed = shape->granule == 1 ? 0 : inner % shape->granule ? 2 : 1;
 }
 

@@ -42,9 +42,9 @@ Pointer *kg_stress_pointer(Generator *generator, KgType type, bool output) {
     if (pointer->name)
         return pointer;
     pointer->name = TEXT(generator, "$%s.%s", output ? "out" : "in", kg_type_name(type));
-    pointer->align = (uint32_t)kg_max(ONE_OF(generator, alignments), kg_type_bytes(type));
+    pointer->align = (uint32_t)kg_max(ONE_OF(generator, alignments), kg_unit_bytes(type));
     const char *promise =
-        pointer->align > kg_type_bytes(type) ? TEXT(generator, " align(%u)", pointer->align) : "";
+        pointer->align > kg_unit_bytes(type) ? TEXT(generator, " align(%u)", pointer->align) : "";
     add_parameter(generator, pointer->name,
                   TEXT(generator, "ptr<%s>%s%s", kg_type_name(type), promise,
                        one_in(generator, 6) ? " may_alias" : ""),
@@ -85,7 +85,7 @@ const char *kg_stress_size(Generator *generator, uint32_t value) {
 uint32_t kg_stress_count(Generator *generator, KgType type) {
     static const uint32_t counts[] = {1, 1, 1, 1, 2, 2, 3, 4, 4, 4, 6, 8, 8, 16};
     uint32_t count = ONE_OF(generator, counts), bytes = (uint32_t)kg_max(kg_type_bytes(type), 2);
-    return count * bytes > generator->dword_budget * 4 / 3 ? 1 : count;
+    return (count * bytes > generator->dword_budget * 4 / 3 ? 1 : count) * kg_byte_group(type);
 }
 
 static void choose_wave(Generator *generator) {
@@ -96,7 +96,7 @@ static void choose_wave(Generator *generator) {
     while (chip && !(chip->wave_sizes & generator->wave));
     // An Xe thread divides its registers among its lanes.
     bool divided = chip && chip->family == KG_FAMILY_XE;
-    generator->dword_budget = divided ? 24 * 8 / generator->wave : 24;
+    generator->dword_budget = divided ? 24 * chip->matrix_wave / generator->wave : 24;
     if (one_in(generator, 4))
         generator->wave = 0;
 }
@@ -145,7 +145,9 @@ static void choose_palette(Generator *generator) {
     generator->palette[0] = KG_U32;
     for (size_t i = 1; i < KG_COUNT_OF(generator->palette); i++)
         do
-            generator->palette[i] = (KgType)(KG_BOOL + below(generator, KG_POINTER - KG_BOOL));
+            generator->palette[i] =
+                (KgType)(KG_BOOL +
+                         below(generator, one_in(generator, 2) ? KG_F64 : KG_POINTER - KG_BOOL));
         while (generator->palette[i] == KG_F64 && generator->chip &&
                !kg_chip_has(generator->chip, KG_FEATURE_F64));
 }

@@ -1,10 +1,13 @@
 libkgir_la_SOURCES += \
+	lib/stress/across.c \
+	lib/stress/atomic.c \
 	lib/stress/expression.c \
 	lib/stress/generator.h \
 	lib/stress/index.c \
 	lib/stress/kernel.c \
 	lib/stress/matrix.c \
 	lib/stress/memory.c \
+	lib/stress/send.c \
 	lib/stress/statement.c \
 	lib/stress/stress.h
 

@@ -45,22 +45,68 @@ static const char *load_operand(Generator *generator, KgType type, uint32_t coun
     return name;
 }
 
+typedef struct Product {
+    KgType a, b;
+    uint32_t size, share; // M and N, and the elements of an input in each lane
+    const char *layout;
+} Product;
+
+static KgType any_narrow(Generator *generator) {
+    return (KgType)(KG_F8E4M3 + below(generator, KG_E8M0 - KG_F8E4M3));
+}
+
+// Half are as deep as an instruction of some chip, and the others have to be made to fit.
+static Product plan_product(Generator *generator) {
+    bool wmma = generator->wave == 32, narrow = one_in(generator, 2);
+    Product plan = {.size = wmma || one_in(generator, 2) ? 16 : 32,
+                    .layout = wmma ? "wmma" : "mfma"};
+    plan.a = plan.b = narrow ? any_narrow(generator) : ONE_OF(generator, input_types);
+    if (kg_is_float(plan.a) && one_in(generator, narrow ? 2 : 8))
+        plan.b = any_narrow(generator);
+    plan.share =
+        narrow ? 8U << 2 * below(generator, 2) : kg_type_packing(plan.a) << below(generator, 3);
+    if (one_in(generator, 4))
+        plan.share = 1 + below(generator, 12);
+    if (!wmma && plan.share % 2 == 0 && (plan.share == 32) != one_in(generator, 6))
+        plan.layout = "mfma_split";
+    return plan;
+}
+
+// Buffers hold scales near 1, and so must what lies beyond them.
+static const char *scale_keys(Generator *generator, const Product *plan) {
+    KgText keys = {.arena = generator->arena};
+    if (plan->a != plan->b)
+        kg_text_format(&keys, ", b_type=%s", kg_type_name(plan->b));
+    if (!kg_is_float(plan->a) || !one_in(generator, plan->share == 32 ? 1 : 4))
+        return kg_text_string(&keys);
+    uint32_t count = plan->share % 2 == 0 && one_in(generator, 5) ? 2 : 1;
+    for (const char *side = "ab"; *side; side++) {
+        const char *scale = one_in(generator, 5) ? "0.5" : fresh(generator, "%v");
+        if (*scale == '%')
+            kg_stress_load(generator, scale, KG_E8M0, count, ", fill=1.0");
+        if (!one_in(generator, 5))
+            kg_text_format(&keys, ", scale_%c=%s", *side, scale);
+    }
+    if (count > 1)
+        kg_text_format(&keys, ", scale_block=%u", plan->share / count);
+    return kg_text_string(&keys);
+}
+
 static bool multiply(Generator *generator) {
-    KgType type = ONE_OF(generator, input_types), sum = kg_accumulator_type(type);
-    uint32_t size = one_in(generator, 2) ? 16 : 32, count = size * size / 64;
-    uint32_t share = type == KG_F32 ? 1 : 2 * kg_type_packing(type), depth = share * 64 / size;
-    if (generator->chip &&
-        !kg_find_matrix_instruction(generator->chip, kg_type_name(type), size, size, depth))
-        return false;
+    Product plan = plan_product(generator);
+    KgType sum = kg_accumulator_type(plan.a);
+    uint32_t count = plan.size * plan.size / generator->wave;
     const char *result = fresh(generator, "%acc"), *start = small_start(generator, sum), *round;
     kg_stress_line(generator, "%s = assign<%s>(%s, count=%u%s)", result, kg_type_name(sum), start,
                    count, one_in(generator, 2) ? ", reg=agpr" : "");
     const char *closer = open_rounds(generator, &round);
-    const char *a = load_operand(generator, type, share);
-    const char *b = one_in(generator, 8) ? "2" : load_operand(generator, type, share);
-    kg_stress_line(generator, "%s = multiply<%s>(%s, %s, %s, shape=[%u, %u, %u], layout=mfma)",
-                   result, kg_type_name(type), a, b, one_in(generator, 8) ? start : result, size,
-                   size, depth);
+    const char *a = load_operand(generator, plan.a, plan.share);
+    const char *b = one_in(generator, 8) ? "2" : load_operand(generator, plan.b, plan.share);
+    const char *keys = scale_keys(generator, &plan);
+    kg_stress_line(generator, "%s = multiply<%s>(%s, %s, %s, shape=[%u, %u, %u], layout=%s%s)",
+                   result, kg_type_name(plan.a), a, b, one_in(generator, 8) ? start : result,
+                   plan.size, plan.size, plan.share * generator->wave / plan.size, plan.layout,
+                   keys);
     close_rounds(generator, closer);
     add_register(generator, result, sum, count, false);
     return true;
@@ -159,11 +205,8 @@ static bool systolic(Generator *generator) {
 
 bool kg_stress_matrix(Generator *generator) {
     const KgChip *chip = generator->chip;
-    if (!has_whole_waves(generator) || !generator->place.unmasked || generator->place.repeats > 4 ||
+    if (!has_full_mask(generator) || generator->place.repeats > 4 ||
         (chip && chip->matrix_wave != generator->wave))
         return false;
-    if (generator->wave == 64)
-        return (!chip || kg_chip_has(chip, KG_FEATURE_MFMA)) && multiply(generator);
-    return generator->wave <= 16 && (!chip || kg_chip_has(chip, KG_FEATURE_DPAS)) &&
-           systolic(generator);
+    return (generator->wave >= 32 ? multiply : systolic)(generator);
 }

@@ -17,7 +17,8 @@ static void retire(Generator *generator, uint32_t position) {
     generator->variables.items[position] = KG_POP(&generator->variables);
     if (!variable.is_register)
         return;
-    if (variable.count > 3 || one_in(generator, 2))
+    if (variable.count % kg_byte_group(variable.type) == 0 &&
+        (variable.count > 3 || one_in(generator, 2)))
         kg_stress_store(generator, variable.name, variable.type, variable.count);
     else
         for (uint32_t i = 0; i < variable.count; i++)
@@ -279,10 +280,17 @@ static const struct {
     {kg_stress_load_input, 8, FLAT},
     {kg_stress_load_scalar, 2, FLAT},
     {kg_stress_store_and_reload, 4, FLAT},
-    {kg_stress_exchange, 3, FLAT},
+    {kg_stress_share, 3, FLAT},
+    {kg_stress_transfer, 4, FLAT},
     {kg_stress_load_shared, 4, FLAT},
     {kg_stress_send, 4, FLAT},
-    {kg_stress_matrix, 4, FLAT},
+    {kg_stress_send_2d, 2, FLAT},
+    {kg_stress_atomic, 4, FLAT},
+    {kg_stress_shuffle, 2, FLAT},
+    {kg_stress_exchange, 1, FLAT},
+    {kg_stress_reduce, 2, FLAT},
+    {kg_stress_seed, 1, FLAT},
+    {kg_stress_matrix, 5, FLAT},
     {conditional, 7, NESTS},
     {set_coordinate, 2, NESTS},
     {group, 1, NESTS},

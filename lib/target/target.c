@@ -10,22 +10,28 @@ const char *kg_machine_pass_name(const KgChip *chip, unsigned index) {
     return kg_generation_pass_name(back_end_of(chip), index);
 }
 
-bool kg_compile_module(KgText *out, KgModule *module, const KgChip *chip, unsigned level,
-                       KgWatch *watch) {
-    KgGeneration generation = {
-        .chip = chip, .back_end = back_end_of(chip), .level = level, .watch = watch};
+bool kg_compile_module(KgText *out, KgModule *module, const KgCompilation *compilation) {
+    const KgChip *chip = compilation->chip;
+    KgGeneration generation = {.chip = chip,
+                               .back_end = back_end_of(chip),
+                               .level = compilation->level,
+                               .squeeze = compilation->squeeze,
+                               .watch = compilation->watch};
     KG_VECTOR(KgMachine *) machines = {0};
     for (uint32_t index = 0; index < module->kernels.count; index++) {
         KgMachine *machine = kg_generate(&generation, module->kernels.items[index], index);
         if (machine)
             KG_PUSH(module->arena, &machines, machine);
     }
-    bool compiled = machines.count == module->kernels.count, stopped = kg_watch_stopped(watch);
+    bool compiled = machines.count == module->kernels.count,
+         stopped = kg_watch_stopped(generation.watch);
     if (compiled && !stopped)
         generation.back_end->print(out, chip, machines.items, machines.count);
     KG_FOR_EACH (KgMachine *const, machine, &machines) {
         if (compiled && stopped)
             kg_print_machine(out, *machine);
+        if (compilation->scratch_sizes)
+            compilation->scratch_sizes[(*machine)->index] = (*machine)->scratch_size;
         kg_arena_destroy((*machine)->arena);
     }
     return compiled;

@@ -7,10 +7,17 @@
 
 extern const KgBackEnd kg_gfx_back_end, kg_xe_back_end;
 
+typedef struct KgCompilation {
+    const KgChip *chip;
+    unsigned level;
+    uint32_t squeeze; // as in KgMachine
+    KgWatch *watch;
+    uint32_t *scratch_sizes; // unless NULL, gets each kernel's bytes for a work-item
+} KgCompilation;
+
 // For a verified module that kg_prepare_module has prepared. Writes nothing and returns false
 // after reporting located errors. If the watch stops it early, it writes the machine IR instead.
-bool kg_compile_module(KgText *out, KgModule *module, const KgChip *chip, unsigned level,
-                       KgWatch *watch);
+bool kg_compile_module(KgText *out, KgModule *module, const KgCompilation *compilation);
 
 // The name of the chip's `index`th machine pass, or NULL past the last.
 const char *kg_machine_pass_name(const KgChip *chip, unsigned index);

@@ -18,7 +18,7 @@ static void print_operation(KgText *out, KgOperator op) {
     static const char *const lists[] = {"", "$a", "$a, $b", "$a, $b, $c"};
     const KgOperatorInfo *info = &kg_operators[op];
     if (op == KG_SELECT)
-        kg_text_put(out, "$a == $b ? $a : $c");
+        kg_text_put(out, "f64($a) == f64($b) ? $a : $c");
     else if (kg_is_infix(op))
         kg_text_format(out, "$a %s $b", info->spelling);
     else
@@ -31,8 +31,8 @@ static void print_kernel(KgText *out, KgType type) {
         out, "kernel @%s($a: %s, $b: %s, $c: %s) {\nlaunch(workgroup=[1], grid=[1])\narguments {\n",
         name, name, name, name);
     for (KgOperator op = KG_NEGATE; op < KG_OPERATOR_COUNT; op++) {
-        if (!(kg_operators[op].takes & kg_types[type].family) || op == KG_CONVERT ||
-            op == KG_BITCAST || (op == KG_RANDOM && type != KG_U32))
+        if (!(kg_operators[op].takes & kg_types[type].family) || kg_is_cast(op) ||
+            (op == KG_RANDOM && type != KG_U32))
             continue;
         kg_text_format(out, "%%op%d = ", op);
         print_operation(out, op);
@@ -40,6 +40,9 @@ static void print_kernel(KgText *out, KgType type) {
     }
     for (KgType to = KG_BOOL; to < KG_POINTER; to++) {
         kg_text_format(out, "%%to%d = %s($a)\n", to, kg_type_name(to));
+        if (type == KG_F32 && kg_rounds_stochastically(to))
+            kg_text_format(out, "%%by%d = %s($a, bitcast<u32>($b) * 0x9e3779b1)\n", to,
+                           kg_type_name(to));
         if (kg_type_bits(to) == kg_type_bits(type) && to != type)
             kg_text_format(out, "%%as%d = bitcast<%s>($b)\n", to, kg_type_name(to));
     }
@@ -83,7 +86,7 @@ static void print_case(KgText *out, KgKernel *kernel, KgRandom *random) {
 static const char *c_type(KgArena *arena, KgType type) {
     if (type == KG_BOOL || type == KG_F32 || type == KG_F64)
         return type == KG_BOOL ? "bool" : type == KG_F32 ? "float" : "double";
-    return kg_format(arena, "%sint%u_t", kg_is_signed(type) ? "" : "u", kg_type_bits(type));
+    return kg_format(arena, "%sint%u_t", kg_is_signed(type) ? "" : "u", 8 * kg_unit_bytes(type));
 }
 
 static const char prelude[] =

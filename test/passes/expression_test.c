@@ -67,7 +67,7 @@ static KgOperator pick_operator(Generator *generator) {
     if (below(generator, 3))
         return common[below(generator, KG_COUNT_OF(common))];
     KgOperator op = KG_NEGATE + below(generator, KG_OPERATOR_COUNT - KG_NEGATE);
-    return op == KG_TO_SCALAR ? KG_NEGATE : op;
+    return op == KG_TO_SCALAR || op == KG_STOCHASTIC ? KG_NEGATE : op;
 }
 
 static KgExpr generate(Generator *generator, KgType type, unsigned depth);

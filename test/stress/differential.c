@@ -1,6 +1,7 @@
 // `differential FIRST COUNT [TARGET...]` checks COUNT seeds of kg-stress. A seed makes one kernel
-// for no chip and one for each chip with a back end, or for each TARGET (`none` is no chip). Each
+// for no chip and one for each chip, or for each TARGET (`none` is no chip). Each
 // must give the interpreter's result after random passes, and on its simulator at -O0 and -O2.
+// One compilation in five is made to spill.
 //
 // One child process runs seed after seed, and tells its parent what it is about to do; so a crash
 // or a hang is named like any other failure, and the run goes on.
@@ -152,10 +153,14 @@ static bool run_passes(const Trial *trial) {
 
 static bool simulate(const Trial *trial, unsigned level) {
     KgArena *arena = trial->context->arena;
+    static const uint32_t squeezes[] = {1, 6, 12, 24};
+    uint64_t turn = (trial->progress->seed + level) % (5 * KG_COUNT_OF(squeezes));
+    uint32_t squeeze = turn % 5 ? 0 : squeezes[turn / 5];
     begin(trial, kg_format(arena, "%s -O%u", trial->chip->name, level),
-          kg_format(arena, "kg-run k.kg%s -O%u --compare --rtol=0", trial->target, level));
+          kg_format(arena, "kg-run k.kg%s -O%u --squeeze-registers=%u --compare --rtol=0",
+                    trial->target, level, squeeze));
     KgArguments *actual = kg_arguments_copy(arena, trial->inputs);
-    KgChipRun run = {.chip = trial->chip, .level = level};
+    KgChipRun run = {.chip = trial->chip, .level = level, .squeeze = squeeze};
     return kg_run_on_chip(&run, read_module(trial, "k.kg", trial->source), 0, actual) == KG_OK &&
            agrees(trial, actual);
 }

@@ -21,9 +21,9 @@ static void print_passes(void) {
 
 static void print_field(const KgField *field) {
     static const char *const shapes[] = {
-        [KG_SHAPE_VALUE] = "value",   [KG_SHAPE_VALUES] = "values", [KG_SHAPE_NAME] = "name",
-        [KG_SHAPE_NAMES] = "names",   [KG_SHAPE_NUMBER] = "number", [KG_SHAPE_NUMBERS] = "numbers",
-        [KG_SHAPE_STRING] = "string", [KG_SHAPE_REGION] = NULL};
+        [KG_SHAPE_VALUE] = "value", [KG_SHAPE_VALUES] = "values", [KG_SHAPE_NAME] = "name",
+        [KG_SHAPE_NAMES] = "names", [KG_SHAPE_NUMBER] = "number", [KG_SHAPE_NUMBERS] = "numbers",
+        [KG_SHAPE_TYPE] = "type",   [KG_SHAPE_STRING] = "string", [KG_SHAPE_REGION] = NULL};
     const char *stress = field->flags & KG_FIELD_REQUIRED ? "**" : "";
     printf("%s`%s`%s", stress, *field->key ? field->key : "body", stress);
     if (shapes[field->shape])
@@ -42,8 +42,12 @@ static Column column_of(const KgField *field) {
 
 static void print_kind(const KgKindInfo *kind, Column last) {
     const char *level = kind->traits & KG_EITHER_LEVEL ? "both" : "launch";
-    printf("| `%s%s%s` | %s |", kind->traits & KG_HAS_RESULT ? "%r = " : "", kind->name,
-           kind->traits & KG_TYPED ? "<T>" : "", kind->traits & KG_TENSOR_ONLY ? "tensor" : level);
+    printf("| `%s%s%s` | %s |",
+           kind->traits & KG_RESULT_OPTIONAL ? "[%r =] "
+           : kind->traits & KG_HAS_RESULT    ? "%r = "
+                                             : "",
+           kind->name, kind->traits & KG_TYPED ? "<T>" : "",
+           kind->traits & KG_TENSOR_ONLY ? "tensor" : level);
     for (Column column = OPERANDS; column <= last; column++) {
         const char *separator = " ";
         for (unsigned i = 0; i < kind->field_count; i++) {
@@ -96,22 +100,31 @@ static const char *family_name(unsigned families) {
         return "floats";
     case KG_NUMBERS:
         return "integers, floats";
-    default:
+    case KG_NUMBERS | KG_BOOLEANS:
         return "integers, floats, bool";
+    case KG_NUMBERS | KG_STORAGE:
+        return "all but bool";
+    default:
+        return "all";
     }
 }
 
 static void print_operators(void) {
-    static const char *const roles[] = {
-        [KG_ROLE_VALUE] = "value", [KG_ROLE_COUNT] = "count", [KG_ROLE_CONDITION] = "condition"};
-    puts(
-        "\n## Operators\n\nThe values of an operator have one type; a count is any integer. A "
-        "higher precedence binds more\ntightly. To a plugin, `-` with one operand is `negate`, and "
-        "`T(x)` is `convert`.\n\n| Operator | Operands | Values | Precedence |\n|---|---|---|---|");
+    static const char *const roles[] = {[KG_ROLE_VALUE] = "value",
+                                        [KG_ROLE_COUNT] = "count",
+                                        [KG_ROLE_CONDITION] = "condition",
+                                        [KG_ROLE_RANDOM] = "random bits"};
+    puts("\n## Operators\n\nThe values of an operator have one type; a count is any integer. A "
+         "higher precedence binds more\ntightly. To a plugin, `-` with one operand is `negate`, "
+         "`T(x)` is `convert`, and\n`T(x, r)` is `stochastic`.\n\n| Operator | Operands | Values | "
+         "Precedence |\n|---|---|---|---|");
     for (KgOperator op = KG_NEGATE; op < KG_OPERATOR_COUNT; op++) {
         const KgOperatorInfo *info = &kg_operators[op];
         printf("| `");
-        for (const char *at = op == KG_CONVERT ? "T(x)" : info->spelling; *at; at++)
+        for (const char *at = op == KG_CONVERT      ? "T(x)"
+                              : op == KG_STOCHASTIC ? "T(x, r)"
+                                                    : info->spelling;
+             *at; at++)
             printf("%s%c", *at == '|' ? "\\" : "", *at);
         for (unsigned i = 0; i < info->arity; i++)
             printf("%s%s", i ? ", " : "` | ", roles[info->roles[i]]);
