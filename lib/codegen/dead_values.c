@@ -49,7 +49,8 @@ static void mark_definition(Marking *marking, KgValue value) {
 }
 
 static bool has_effect(const KgMachine *machine, const KgInstruction *instruction) {
-    if (instruction->opcode == KG_M_LOAD || instruction->opcode == KG_M_BLOCK_LOAD)
+    if (instruction->opcode == KG_M_LOAD || instruction->opcode == KG_M_BLOCK_LOAD ||
+        instruction->opcode == KG_M_LOAD_TRANSPOSED)
         return instruction->flags & KG_ACCESS_SCOPED;
     return instruction->opcode == KG_M_LOOP || instruction->opcode == KG_M_END_LOOP ||
            kg_opcode_info(machine, instruction->opcode).traits & KG_M_EFFECT;

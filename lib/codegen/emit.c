@@ -1,5 +1,7 @@
 #include "codegen/emit.h"
 
+#include "codegen/back_end.h"
+
 enum { MAX_PURE_OPERANDS = 6 };
 
 static uint32_t maximum_of(const KgMachine *machine, KgValue value) {
@@ -69,7 +71,12 @@ KgSpread kg_result_spread(const KgMachine *machine, const KgInstruction *instruc
     switch (instruction->opcode) {
     case KG_M_WORKITEM_ID:
     case KG_M_LANE_ID:
+    case KG_M_SHUFFLE_XOR:
+    case KG_M_SWAP_LANES:
     case KG_M_BLOCK_LOAD:
+    case KG_M_ATOMIC:
+    case KG_M_LOAD_TRANSPOSED:
+    case KG_M_LOAD_2D:
     case KG_M_MFMA:
     case KG_M_DPAS:
     case KG_M_DPASW:
@@ -228,4 +235,12 @@ KgValue kg_emit_value(KgEmitter *emitter, KgInstruction model, KgValue first, Kg
     model.result_count = 1;
     kg_emit(emitter, &model, operands, &result);
     return result;
+}
+
+KgValue kg_emit_optional(KgEmitter *emitter, KgInstruction model, KgValue first, KgValue second) {
+    model.operand_count = second ? 2 : 1;
+    model.result_count = 1;
+    return kg_takes(emitter->machine, &model, (KgValue[]){first, second})
+               ? kg_emit_value(emitter, model, first, second, 0)
+               : 0;
 }

@@ -21,7 +21,7 @@ typedef struct KgEmitter {
 } KgEmitter;
 
 // A value of the IR: one dword or bool, or two dwords. An integer under 32 bits is extended by its
-// signedness, and the high half of a 16-bit float's dword is arbitrary.
+// signedness, and the bits above a narrower float are arbitrary.
 typedef struct KgScalar {
     KgValue low, high;
 } KgScalar;
@@ -34,6 +34,14 @@ void kg_emit(KgEmitter *emitter, const KgInstruction *model, const KgValue *oper
 // For one result. Operands end at the first 0.
 KgValue kg_emit_value(KgEmitter *emitter, KgInstruction model, KgValue first, KgValue second,
                       KgValue third);
+
+// The same for an optional instruction: 0 if the back end does not take it.
+KgValue kg_emit_optional(KgEmitter *emitter, KgInstruction model, KgValue first, KgValue second);
+
+// Says why the present operation becomes a sequence, where another chip has an instruction.
+#define kg_emit_emulated(emitter, format, ...)                                                     \
+    kg_remark_missed((emitter)->machine->watch, (emitter)->location, "emulated: " format,          \
+                     __VA_ARGS__)
 
 // Tries to stand simpler values in for a pure instruction's results. It may also put `model` and
 // `operands` into their usual form, and return false.

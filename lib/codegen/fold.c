@@ -29,11 +29,15 @@ static const uint8_t meanings[KG_M_FIRST_TARGET_OPCODE] = {
     [KG_M_FLOAT_MAX] = KG_MAX,
     [KG_M_FLOAT_EXP2] = KG_EXP2,
     [KG_M_CONVERT] = KG_CONVERT,
+    [KG_M_STOCHASTIC] = KG_STOCHASTIC,
+    [KG_M_RANDOM] = KG_RANDOM,
 };
 
 static KgType operand_type(const KgInstruction *model) {
     if (model->opcode == KG_M_CONVERT)
         return model->variant;
+    if (model->opcode == KG_M_STOCHASTIC)
+        return KG_F32;
     return model->type ? model->type : model->result_count == 2 ? KG_U64 : KG_U32;
 }
 
@@ -64,6 +68,8 @@ static bool fold_constants(KgMachine *machine, const KgInstruction *model, const
     for (uint32_t i = 0, bits; i < model->operand_count; i++) {
         if (!kg_value_is_constant(machine, operands[i], &bits))
             return false;
+        if (model->opcode == KG_M_CONVERT)
+            bits >>= model->immediate * kg_type_bits(type);
         values[i / dwords] |= ((uint64_t)bits << i % dwords * 32) & kg_type_mask(type);
     }
     uint64_t bits = compute(model, values);
@@ -144,6 +150,9 @@ static KgValue fold_with_constant(KgEmitter *emitter, const KgInstruction *model
         if (b && model->type == KG_U32 && matches(machine, a, opcode, &inner, &bits) &&
             bits + b < 32)
             return kg_emit_with(emitter, opcode, inner, bits + b);
+        if (b && matches(machine, a, KG_M_SHIFT_LEFT, &inner, &bits) && bits >= b &&
+            maximum <= INT32_MAX) // so no bit was lost on the way up
+            return kg_emit_with(emitter, KG_M_SHIFT_LEFT, inner, bits - b);
         return b ? 0 : a;
     case KG_M_MIN:
         return model->type == KG_U32 && maximum <= b ? a : 0;
@@ -306,14 +315,23 @@ static void normalise(KgMachine *machine, KgInstruction *model, KgValue *operand
         operands[i] = kg_low_bytes(machine, operands[i], 2);
 }
 
+// What is the same in every lane is the same whichever lane it comes from.
+static bool fold_across_lanes(const KgMachine *machine, const KgInstruction *model,
+                              const KgValue *operands, KgValue *results) {
+    KgValue value = operands[model->opcode == KG_M_FIRST_LANE];
+    for (uint32_t i = 0; i < model->result_count; i++)
+        results[i] = value;
+    return kg_is_uniform(machine, value) &&
+           (model->opcode != KG_M_SWAP_LANES || value == operands[1]);
+}
+
 bool kg_fold(KgEmitter *emitter, KgInstruction *model, KgValue *operands, KgValue *results) {
     KgMachine *machine = emitter->machine;
     normalise(machine, model, operands);
     if (model->opcode == KG_M_SELECT) {
         results[0] = fold_select(emitter, operands[0], operands[1], operands[2]);
-    } else if (model->opcode == KG_M_ANY || model->opcode == KG_M_FIRST_LANE) {
-        KgValue value = operands[model->operand_count - 1];
-        results[0] = kg_is_uniform(machine, value) ? value : 0;
+    } else if (model->opcode >= KG_M_ANY && model->opcode <= KG_M_SWAP_LANES) {
+        return fold_across_lanes(machine, model, operands, results);
     } else if (model->operand_count && fold_constants(machine, model, operands, results)) {
         return true;
     } else if (model->opcode == KG_M_ADD_WIDE || model->opcode == KG_M_SUBTRACT_WIDE) {

@@ -18,17 +18,22 @@ libkgir_la_SOURCES += \
 	lib/codegen/expand/divide.c \
 	lib/codegen/expand/expand.c lib/codegen/expand/expand.h \
 	lib/codegen/expand/float.c \
+	lib/codegen/expand/narrow.c \
 	lib/codegen/expand/wide.c
 libkgir_la_SOURCES += \
 	lib/codegen/lower/access.c \
+	lib/codegen/lower/across.c \
 	lib/codegen/lower/address.c \
+	lib/codegen/lower/atomic.c \
 	lib/codegen/lower/block_2d.c \
 	lib/codegen/lower/conditional.c \
+	lib/codegen/lower/dpas.c \
 	lib/codegen/lower/expr.c \
 	lib/codegen/lower/loop.c \
 	lib/codegen/lower/lower.c lib/codegen/lower/lower.h \
 	lib/codegen/lower/lowering.h \
-	lib/codegen/lower/matrix.c \
+	lib/codegen/lower/multiply.c \
+	lib/codegen/lower/packing.c \
 	lib/codegen/lower/registers.c \
 	lib/codegen/lower/stores.c \
 	lib/codegen/lower/transfer.c

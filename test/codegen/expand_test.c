@@ -115,7 +115,7 @@ static KgType operand_type(const Case *test, unsigned index) {
 // The operands in `constants` (a bit for each) are known when the code is built.
 static void check(Case *test, unsigned constants, int trials) {
     KgBackEnd back_end = {.wide_integers = test->wide_integers};
-    KgMachine *machine = kg_machine_create(test_context, NULL, &back_end);
+    KgMachine *machine = kg_machine_create(test_context, kg_chips, &back_end);
     KgEmitter emitter = {.machine = machine, .arena = machine->arena};
     uint64_t inputs[3];
     KgScalar raw[3], operands[3];
@@ -176,7 +176,7 @@ END_TEST
 
 START_TEST(bf16_fma_rounds_once) {
     KgBackEnd back_end = {0};
-    KgMachine *machine = kg_machine_create(test_context, NULL, &back_end);
+    KgMachine *machine = kg_machine_create(test_context, kg_chips, &back_end);
     KgEmitter emitter = {.machine = machine, .arena = machine->arena};
     KgScalar factor = kg_expand_constant(&emitter, KG_BF16, kg_bf16_bits(1.0625));
     for (int sign = -1; sign <= 1; sign += 2) {

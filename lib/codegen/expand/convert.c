@@ -26,6 +26,12 @@ static KgScalar between_integers(KgEmitter *emitter, KgType to, KgType from, KgS
 }
 
 static KgScalar f32_to_bf16(KgEmitter *emitter, KgScalar value) {
+    KgInstruction model = {.opcode = KG_M_CONVERT, .type = KG_BF16, .variant = KG_F32};
+    KgValue converted = kg_emit_optional(emitter, model, value.low, 0);
+    if (converted)
+        return (KgScalar){.low = converted};
+    kg_emit_emulated(emitter, "%s has no conversion from f32 to bf16",
+                     emitter->machine->chip->name);
     KgValue odd =
         kg_emit_with(emitter, KG_M_AND, kg_emit_with(emitter, KG_M_SHIFT_RIGHT, value.low, 16), 1);
     KgValue rounded =
@@ -55,14 +61,16 @@ static KgScalar between_floats(KgEmitter *emitter, KgType to, KgType from, KgSca
                                  kg_low_bytes(emitter->machine, value.low, 2), 16);
     else if (from == KG_F16)
         value = native(emitter, KG_F32, from, value);
+    if (kg_is_storage(to))
+        return (KgScalar){.low = kg_expand_narrowing(emitter, to, value.low, 0)};
     return to == KG_F32    ? value
            : to == KG_BF16 ? f32_to_bf16(emitter, value)
                            : native(emitter, to, KG_F32, value);
 }
 
-// Keeps the top 32 bits, with a sticky one for the rest. For bf16 it keeps few enough for the f32
-// to be exact.
-static KgScalar wide_to_f32(KgEmitter *emitter, KgType from, KgScalar value, bool for_bf16) {
+// Keeps the top 32 bits, with a sticky one for the rest. If the f32 is to be rounded again, it
+// keeps few enough for that to be exact.
+static KgScalar wide_to_f32(KgEmitter *emitter, KgType from, KgScalar value, bool exact) {
     KgMachine *machine = emitter->machine;
     KgValue sign = kg_emit_with(emitter, KG_M_AND, value.high, from == KG_I64 ? 0x80000000 : 0);
     value = kg_expand_binary(emitter, KG_ABS, from, value, (KgScalar){0});
@@ -71,7 +79,7 @@ static KgScalar wide_to_f32(KgEmitter *emitter, KgType from, KgScalar value, boo
     KgValue top =
         kg_emit_binary(emitter, KG_M_OR, value.high,
                        kg_emit_typed(emitter, KG_M_MIN, KG_U32, value.low, kg_dword(machine, 1)));
-    if (for_bf16) {
+    if (exact) {
         KgValue sticky =
             kg_emit_with(emitter, KG_M_ADD, kg_emit_with(emitter, KG_M_AND, top, 0xff), 0xff);
         KgValue shortened =
@@ -98,10 +106,11 @@ static KgScalar integer_to_float(KgEmitter *emitter, KgType to, KgType from, KgS
             emitter, KG_FMA, to,
             (KgScalar[]){high, kg_expand_constant(emitter, to, kg_f64_bits(0x1p32)), low});
     }
-    // An integer that f32 must round is infinite in f16 either way.
-    if (value.high || (to == KG_BF16 && kg_type_bits(from) == 32))
+    // An integer that f32 must round is too large for the other narrow types either way.
+    bool rounds_again = to == KG_BF16 || to == KG_E8M0;
+    if (value.high || (rounds_again && kg_type_bits(from) == 32))
         value =
-            wide_to_f32(emitter, wide, between_integers(emitter, wide, from, value), to == KG_BF16);
+            wide_to_f32(emitter, wide, between_integers(emitter, wide, from, value), rounds_again);
     else
         value = native(emitter, KG_F32, dword, value);
     return between_floats(emitter, to, KG_F32, value);
@@ -158,11 +167,20 @@ static KgScalar float_to_integer(KgEmitter *emitter, KgType to, KgType from, KgS
 KgScalar kg_expand_convert(KgEmitter *emitter, KgType to, KgType from, KgScalar value) {
     if (to == from)
         return value;
+    if (kg_is_storage(from)) {
+        value.low = kg_expand_widening(emitter, from, value.low);
+        if (to == KG_BF16) // which holds every such value
+            return (KgScalar){.low = kg_emit_extract(emitter, to, value.low, 2)};
+        return kg_expand_convert(emitter, to, KG_F32, value);
+    }
     if (to == KG_BOOL)
         return kg_expand_with(emitter, KG_NOT_EQUAL, from, value, 0);
     if (from == KG_BOOL) {
-        KgScalar one = kg_expand_constant(emitter, to, kg_is_float(to) ? kg_float_bits(to, 1) : 1);
-        return kg_expand_select(emitter, value.low, one, kg_expand_constant(emitter, to, 0));
+        KgScalar numbers[2];
+        for (int i = 0; i < 2; i++)
+            numbers[i] = kg_expand_constant(emitter, to,
+                                            kg_is_float(to) ? kg_float_bits(to, i) : (uint64_t)i);
+        return kg_expand_select(emitter, value.low, numbers[1], numbers[0]);
     }
     if (kg_is_float(from))
         return (kg_is_float(to) ? between_floats : float_to_integer)(emitter, to, from, value);

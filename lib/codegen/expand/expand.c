@@ -129,6 +129,10 @@ static KgScalar expand_abs(KgEmitter *emitter, KgType type, KgScalar value) {
 }
 
 static KgScalar expand_random(KgEmitter *emitter, KgScalar state) {
+    KgValue next = kg_emit_optional(emitter, (KgInstruction){.opcode = KG_M_RANDOM}, state.low, 0);
+    if (next)
+        return (KgScalar){.low = next};
+    kg_emit_emulated(emitter, "%s has no instruction for 'random'", emitter->machine->chip->name);
     KgValue feedback = kg_expand_with(emitter, KG_SHIFT_RIGHT, KG_I32, state, 31).low;
     feedback = kg_emit_with(emitter, KG_M_AND, feedback, 0xc5);
     return (KgScalar){.low = kg_emit_binary(emitter, KG_M_XOR,
@@ -175,6 +179,9 @@ KgScalar kg_expand(KgEmitter *emitter, KgOperator op, KgType result_type, KgType
         return kg_expand_select(emitter, operands[0].low, operands[1], operands[2]);
     if (op == KG_CONVERT)
         return kg_expand_convert(emitter, result_type, type, operands[0]);
+    if (op == KG_STOCHASTIC)
+        return (KgScalar){
+            .low = kg_expand_narrowing(emitter, result_type, operands[0].low, operands[1].low)};
     if (op == KG_BITCAST)
         return (KgScalar){kg_is_float(result_type) ? operands[0].low
                                                    : extend(emitter, result_type, operands[0].low),

@@ -33,8 +33,12 @@ KgScalar kg_expand_quotient(KgEmitter *emitter, KgOperator op, KgType type, KgSc
 KgScalar kg_expand_float(KgEmitter *emitter, KgOperator op, KgType type,
                          const KgScalar operands[3]);
 
+// Between f32 and the storage types; bf16 and f16 too where there are `random` bits to round by.
+KgValue kg_expand_widening(KgEmitter *emitter, KgType from, KgValue code);
+KgValue kg_expand_narrowing(KgEmitter *emitter, KgType to, KgValue value, KgValue random);
+
 // Moves an f32 that is not `exact` one step, if need be, to the odd neighbour of the true value.
-// Rounding that to 16 bits then gives what rounding the true value would.
+// Rounding that to 16 bits or fewer then gives what rounding the true value would.
 KgValue kg_round_to_odd(KgEmitter *emitter, KgValue rounded, KgValue inexact, KgValue too_small);
 
 #endif

@@ -104,17 +104,21 @@ static KgScalar shift(KgEmitter *emitter, KgOperator op, KgType type, KgScalar v
     uint32_t bits;
     bool simple = kg_value_is_constant(machine, count, &bits) &&
                   (bits % 64 == 0 || bits & 32 || kg_value_is(machine, value.high, 0));
-    if (simple || !machine->back_end->wide_integers)
+    KgInstruction model = {.opcode = left ? KG_M_SHIFT_LEFT_WIDE : KG_M_SHIFT_RIGHT_WIDE,
+                           .type = left         ? KG_NO_TYPE
+                                   : arithmetic ? KG_I64
+                                                : KG_U64,
+                           .result_count = 2,
+                           .operand_count = 3};
+    KgValue operands[] = {value.low, value.high, count}, results[2];
+    if (simple || !(machine->back_end->wide_integers || kg_takes(machine, &model, operands)))
         return shift_by_halves(emitter, left ? KG_M_SHIFT_LEFT : KG_M_SHIFT_RIGHT,
                                left         ? KG_NO_TYPE
                                : arithmetic ? KG_I32
                                             : KG_U32,
                                value, count);
-    KgInstruction model = {.opcode = left ? KG_M_SHIFT_LEFT_WIDE : KG_M_SHIFT_RIGHT_WIDE,
-                           .type = left         ? KG_NO_TYPE
-                                   : arithmetic ? KG_I64
-                                                : KG_U64};
-    return kg_emit_scalars(emitter, model, true, (KgScalar[]){value, {.low = count}}, 2);
+    kg_emit(emitter, &model, operands, results);
+    return (KgScalar){results[0], results[1]};
 }
 
 KgScalar kg_expand_wide(KgEmitter *emitter, KgOperator op, KgType type, KgScalar a, KgScalar b) {

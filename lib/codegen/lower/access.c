@@ -5,7 +5,7 @@
 
 enum { MAX_PIECE_DWORDS = 8, MAX_ALIGNMENT = 128 };
 
-static uint8_t flags_of(const Lowering *lowering, const KgNode *node) {
+uint8_t kg_lower_access_flags(const Lowering *lowering, const KgNode *node) {
     static const uint8_t scopes[] = {[KG_SCOPE_WORKGROUP] = KG_ACCESS_WORKGROUP_SCOPE,
                                      [KG_SCOPE_DEVICE] = KG_ACCESS_DEVICE_SCOPE};
     const KgKernel *kernel = lowering->kernel;
@@ -24,7 +24,7 @@ static void emit_access(Lowering *lowering, KgInstruction model, const Address *
     uint32_t count = (model.bytes + 3U) / 4;
     bool stores = model.opcode == KG_M_STORE || model.opcode == KG_M_BLOCK_STORE;
     if (kg_value_is(lowering->machine, address->operands[KG_ACCESS_PREDICATE], false)) {
-        for (uint32_t i = 0; i < count; i++)
+        for (uint32_t i = 0; !stores && i < count; i++)
             dwords[i] = kg_dword(lowering->machine, 0);
         return;
     }
@@ -36,25 +36,6 @@ static void emit_access(Lowering *lowering, KgInstruction model, const Address *
     memcpy(operands + KG_ACCESS_DATA, dwords,
            (model.operand_count - KG_ACCESS_DATA) * sizeof *dwords);
     kg_emit(&lowering->emitter, &model, operands, dwords);
-}
-
-// Moves the elements from `first` on that fill `model.bytes`. With a stride, each dword moves
-// alone.
-static void move_piece(Lowering *lowering, const KgNode *node, KgInstruction model,
-                       const Address *address, uint32_t first, uint32_t stride) {
-    uint32_t count = model.bytes / kg_type_bytes(node->type);
-    KgIds *dwords = &lowering->dwords;
-    dwords->count = 0;
-    if (node->result)
-        KG_EXTEND(lowering->arena, dwords, (model.bytes + 3U) / 4);
-    else
-        kg_lower_pack(lowering, node->type, lowering->elements.items + first, count, dwords);
-    if (stride)
-        model.bytes = model.variant = 4;
-    for (uint32_t i = 0; i < (stride ? dwords->count : 1); i++, model.immediate += stride)
-        emit_access(lowering, model, address, dwords->items + i);
-    if (node->result)
-        kg_lower_unpack(lowering, node->type, dwords->items, count, &lowering->elements);
 }
 
 static uint32_t piece_size(const Lowering *lowering, const KgInstruction *model, uint32_t element,
@@ -72,79 +53,117 @@ static uint32_t piece_size(const Lowering *lowering, const KgInstruction *model,
     return (uint32_t)kg_max(element, 4);
 }
 
-// Narrow elements take a register each until they are packed. When registers are short, a load
-// writes each dword of its result as soon as it has the elements.
-static bool writes_early(const Lowering *lowering, const KgNode *node) {
-    return lowering->machine->frugal && node->result && !node->access.fill &&
-           kg_node_is(node, KG_ROUTED) && kg_term(lowering->kernel, node->result).op == KG_SYMBOL;
-}
-
-static void write_dwords(Lowering *lowering, const KgNode *node, uint32_t before) {
-    uint32_t packing = kg_type_packing(node->type), first = before / packing * packing,
-             end = lowering->elements.count;
-    if (end < kg_symbol(lowering->kernel, node->result)->count)
-        end -= end % packing;
-    if (end > first)
-        kg_lower_write(lowering,
-                       kg_constant_part(lowering->kernel, node->result, first, end - first),
-                       lowering->elements.items + first, false);
-}
-
-static void lower_run(Lowering *lowering, const KgNode *node, const KgRun *run, bool wide) {
-    if (lowering->machine->frugal) // nor does it keep what one run computed for the next
-        lowering->emitter.floor = lowering->machine->code.count;
-    Address address = kg_lower_address(lowering, node, run, wide, kg_node_is(node, KG_SCALAR));
-    KgInstruction model = {.opcode = kg_node_is(node, KG_STORES) ? KG_M_STORE : KG_M_LOAD,
-                           .flags = flags_of(lowering, node)};
-    uint32_t element = kg_type_bytes(node->type),
-             alignment = (uint32_t)kg_min(kg_max(run->alignment, element), MAX_ALIGNMENT);
-    uint64_t fill_bits = 0;
-    bool fills = node->access.fill &&
-                 (!kg_is_constant(lowering->kernel, node->access.fill, &fill_bits) || fill_bits);
-    if (model.opcode == KG_M_LOAD && !fills &&
-        !kg_value_is(lowering->machine, address.in_bounds, true))
-        model.flags |= KG_ACCESS_ZERO_FILL;
-    for (; model.immediate < run->count * element; model.immediate += model.bytes) {
+// Moves the run between memory and the bits of `dwords` from `origin` on.
+static void move_run(Lowering *lowering, KgInstruction model, const Address *address,
+                     const KgRun *run, KgType type, KgValue *dwords, uint32_t origin) {
+    uint32_t unit = kg_unit_bytes(type), length = run->count * kg_memory_bits(type),
+             alignment = (uint32_t)kg_min(kg_max(run->alignment, unit), MAX_ALIGNMENT);
+    for (; 8 * model.immediate < length; model.immediate += model.bytes) {
         model.variant = (uint8_t)(1U << kg_trailing_zeros(alignment | model.immediate));
         model.bytes =
-            (uint16_t)piece_size(lowering, &model, element, run->count * element - model.immediate);
-        uint32_t first = run->first + model.immediate / element;
-        move_piece(lowering, node, model, &address, first, 0);
-        if (writes_early(lowering, node))
-            write_dwords(lowering, node, first);
+            (uint16_t)piece_size(lowering, &model, unit, (length + 7) / 8 - model.immediate);
+        uint32_t done = 8 * model.immediate,
+                 bits = (uint32_t)kg_min(8 * model.bytes, length - done);
+        KgValue piece[MAX_PIECE_DWORDS] = {0};
+        if (model.opcode == KG_M_STORE)
+            kg_lower_copy_bits(lowering, piece, 0, dwords, origin + done, bits);
+        emit_access(lowering, model, address, piece);
+        if (model.opcode == KG_M_LOAD)
+            kg_lower_copy_bits(lowering, dwords, origin + done, piece, 0, bits);
     }
-    if (!fills)
+}
+
+// A run that starts inside a byte may end one byte later, and only then may that one be touched.
+static KgValue *load_shifted_run(Lowering *lowering, KgInstruction model, Address address,
+                                 const KgRun *run, KgType type) {
+    KgEmitter *emitter = &lowering->emitter;
+    KgRun bytes = {.count = (uint32_t)kg_bytes_of(type, run->count)};
+    KgValue *dwords = KG_NEW_ARRAY(lowering->arena, KgValue, bytes.count / 4 + 2), last;
+    move_run(lowering, model, &address, &bytes, KG_U8, dwords, 0);
+    uint32_t spare = 8 * bytes.count - run->count * kg_type_bits(type);
+    KgValue *predicate = &address.operands[KG_ACCESS_PREDICATE];
+    *predicate = kg_emit_binary(emitter, KG_M_AND, *predicate,
+                                kg_emit_compare(emitter, KG_GREATER, KG_U32, address.first_bit,
+                                                kg_dword(lowering->machine, spare)));
+    model.immediate = bytes.count;
+    model.bytes = model.variant = 1;
+    emit_access(lowering, model, &address, &last);
+    if (!kg_value_is(lowering->machine, *predicate, false))
+        kg_lower_copy_bits(lowering, dwords, 8 * bytes.count, &last, 0, 8);
+    for (uint32_t i = 0; i < kg_dwords_of(type, run->count); i++)
+        dwords[i] = kg_expand_binary(emitter, KG_LSHR, dwords[i + 1] ? KG_U64 : KG_U32,
+                                     (KgScalar){dwords[i], dwords[i + 1]},
+                                     (KgScalar){.low = address.first_bit})
+                        .low;
+    return dwords;
+}
+
+static bool has_fill(const Lowering *lowering, const KgNode *node) {
+    uint64_t bits = 0;
+    return node->access.fill &&
+           (!kg_is_constant(lowering->kernel, node->access.fill, &bits) || bits);
+}
+
+static void lower_run(Lowering *lowering, const KgNode *node, const KgRun *run, bool wide,
+                      KgValue *dwords) {
+    Address address = kg_lower_address(lowering, node, run, wide, kg_node_is(node, KG_SCALAR));
+    KgInstruction model = {.opcode = kg_node_is(node, KG_STORES) ? KG_M_STORE : KG_M_LOAD,
+                           .flags = kg_lower_access_flags(lowering, node)};
+    uint32_t bits = kg_memory_bits(node->type);
+    bool bounded =
+             model.opcode == KG_M_LOAD && !kg_value_is(lowering->machine, address.in_bounds, true),
+         fills = bounded && has_fill(lowering, node), shifted = bits < 8 && !run->alignment;
+    model.flags |= bounded && !fills ? KG_ACCESS_ZERO_FILL : 0;
+    if (!fills && !shifted) {
+        move_run(lowering, model, &address, run, node->type, dwords, run->first * bits);
         return;
-    KgScalar fill = kg_lower_value(lowering, node->access.fill),
-             *loaded = lowering->elements.items + run->first;
-    for (uint32_t i = 0; i < run->count; i++)
-        loaded[i] = kg_expand_select(&lowering->emitter, address.in_bounds, loaded[i], fill);
+    }
+    KgValue *loaded = shifted ? load_shifted_run(lowering, model, address, run, node->type)
+                              : kg_lower_new_dwords(lowering, node->type, run->count);
+    if (!shifted)
+        move_run(lowering, model, &address, run, node->type, loaded, 0);
+    const KgValue *fill =
+        fills ? kg_lower_dwords(lowering, node->access.fill, run->count, false) : NULL;
+    for (uint32_t i = 0; fill && i < kg_dwords_of(node->type, run->count); i++)
+        loaded[i] = kg_emit_select(&lowering->emitter, address.in_bounds, loaded[i], fill[i]);
+    kg_lower_copy_bits(lowering, dwords, run->first * bits, loaded, 0, run->count * bits);
+}
+
+void kg_lower_runs(Lowering *lowering, const KgNode *node, const KgAccess *access,
+                   KgValue *dwords) {
+    KG_FOR_EACH (const KgRun, run, &access->runs) {
+        if (lowering->machine->frugal) // it does not keep what one run computed for the next
+            lowering->emitter.floor = lowering->machine->code.count;
+        lower_run(lowering, node, run, access->wide, dwords);
+    }
 }
 
 static void lower_send(Lowering *lowering, const KgNode *node, const KgAccess *access,
-                       uint32_t count) {
+                       KgValue *dwords, uint32_t count) {
     KgRun run = access->runs.items[0];
     run.conditions.count = 0; // a block that leaves its bounds is a fault
     Address address = kg_lower_address(lowering, node, &run, access->wide, true);
-    KgInstruction model = {.opcode =
-                               kg_node_is(node, KG_STORES) ? KG_M_BLOCK_STORE : KG_M_BLOCK_LOAD,
+    KgInstruction model = {.opcode = node->result ? KG_M_BLOCK_LOAD : KG_M_BLOCK_STORE,
                            .variant = (uint8_t)kg_min(kg_max(run.alignment, 4), MAX_ALIGNMENT),
-                           .flags = flags_of(lowering, node),
-                           .bytes = (uint16_t)(count * kg_type_bytes(node->type))};
+                           .flags = kg_lower_access_flags(lowering, node),
+                           .bytes = (uint16_t)(4 * count)};
     if (node->access.mask) {
         address.operands[KG_ACCESS_PREDICATE] =
             kg_lower_agreed(lowering, kg_lower_value(lowering, node->access.mask).low);
         model.flags |= node->result ? KG_ACCESS_ZERO_FILL : 0;
     }
     if (lowering->machine->back_end->block_messages) {
-        move_piece(lowering, node, model, &address, 0, 0);
+        emit_access(lowering, model, &address, dwords);
         return;
     }
-    // Each lane moves its own dword of every GRF.
+    kg_lower_emulated(lowering, "%s has no block messages, so each lane moves its own dwords",
+                      lowering->machine->chip->name);
     address.operands[KG_ACCESS_LANE_OFFSET] = kg_emit_with(
         &lowering->emitter, KG_M_MULTIPLY, kg_lower_entry(lowering, KG_M_LANE_ID, 0), 4);
     model.opcode = node->result ? KG_M_LOAD : KG_M_STORE;
-    move_piece(lowering, node, model, &address, 0, lowering->machine->wave * 4);
+    model.bytes = model.variant = 4;
+    for (uint32_t i = 0; i < count; i++, model.immediate += lowering->machine->wave * 4)
+        emit_access(lowering, model, &address, dwords + i);
 }
 
 void kg_lower_access(Lowering *lowering, const KgNode *node) {
@@ -153,17 +172,16 @@ void kg_lower_access(Lowering *lowering, const KgNode *node) {
     uint32_t count =
         routed ? (uint32_t)kg_access_count(kernel, node)
                : kg_element_count(kernel, node->result ? node->result : node->access.value);
-    lowering->elements.count = 0;
-    if (node->access.value)
-        kg_lower_elements(lowering, node->access.value, count, false);
-    if (node->access.value && kg_node_is(node, KG_SCALAR))
-        lowering->elements.items[0] = kg_lower_first_lane(lowering, lowering->elements.items[0]);
+    KgValue *dwords = node->result ? kg_lower_new_dwords(lowering, node->type, count)
+                                   : kg_lower_dwords(lowering, node->access.value, count, false);
+    uint32_t dword_count = kg_dwords_of(node->type, count);
+    for (uint32_t i = 0; !node->result && kg_node_is(node, KG_SCALAR) && i < dword_count; i++)
+        dwords[i] = kg_lower_first_lane(lowering, (KgScalar){.low = dwords[i]}).low;
     const KgAccess *access = kg_analyse_access(lowering->symbolic, node);
     if (routed)
-        KG_FOR_EACH (const KgRun, run, &access->runs)
-            lower_run(lowering, node, run, access->wide);
+        kg_lower_runs(lowering, node, access, dwords);
     else
-        lower_send(lowering, node, access, count);
-    if (node->result && !writes_early(lowering, node))
-        kg_lower_write(lowering, node->result, lowering->elements.items, false);
+        lower_send(lowering, node, access, dwords, dword_count);
+    if (node->result)
+        kg_lower_write_dwords(lowering, node->result, dwords, false);
 }

@@ -60,15 +60,50 @@ static void sum_terms(Lowering *lowering, const Terms *terms, KgType type, unsig
     *per_lane = kg_expand_binary(emitter, KG_ADD, type, *per_lane, still);
 }
 
-static KgScalar scaled_offset(Lowering *lowering, const KgNode *memory, KgType type) {
+// Elements under a byte are summed first and scaled afterwards, in groups that fill whole bytes.
+// Those left over are added to `*loose`, unless that is 0 because there can be none.
+static KgScalar scale_groups(Lowering *lowering, KgType element, KgType type, KgScalar count,
+                             KgValue *loose) {
+    KgEmitter *emitter = &lowering->emitter;
+    uint32_t group = kg_byte_group(element);
+    if (*loose)
+        *loose = kg_emit_binary(emitter, KG_M_ADD, *loose,
+                                kg_emit_with(emitter, KG_M_AND, count.low, group - 1));
+    count = kg_expand_with(emitter, KG_LSHR, type, count, kg_trailing_zeros(group));
+    return kg_expand_with(emitter, KG_MULTIPLY, type, count, kg_bytes_of(element, group));
+}
+
+static KgScalar scaled_offset(Lowering *lowering, const KgNode *memory, KgType type,
+                              KgValue *loose) {
     KgEmitter *emitter = &lowering->emitter;
     KgExpr offset = memory->dimension.offset;
     if (!offset)
         return kg_expand_constant(emitter, type, 0);
     KgScalar value = kg_expand_convert(emitter, type, kg_type_of(lowering->kernel, offset),
                                        kg_lower_value(lowering, offset));
+    if (!kg_type_bytes(memory->type))
+        return scale_groups(lowering, memory->type, type, value, loose);
     return kg_expand_with(emitter, KG_SHIFT_LEFT, type, value,
                           kg_trailing_zeros(kg_type_bytes(memory->type)));
+}
+
+// As sum_terms, for elements under a byte. Returns the bit of its byte at which the run starts.
+static KgValue sum_narrow_terms(Lowering *lowering, const Terms *terms, const KgRun *run,
+                                KgType element, KgType type, KgValue loose, KgScalar *totals[2]) {
+    KgEmitter *emitter = &lowering->emitter;
+    KgScalar zero = kg_expand_constant(emitter, type, 0), sums[2] = {zero, zero};
+    sum_terms(lowering, terms, type, 1, &sums[0], &sums[1]);
+    for (int i = 0; i < 2; i++)
+        *totals[i] = kg_expand_binary(emitter, KG_ADD, type, *totals[i],
+                                      scale_groups(lowering, element, type, sums[i], &loose));
+    loose = kg_emit_with(emitter, KG_M_ADD, loose ? loose : zero.low,
+                         run->constant % kg_byte_group(element));
+    KgValue bits = kg_emit_with(emitter, KG_M_MULTIPLY, loose, kg_type_bits(element));
+    KgScalar *total = totals[!kg_is_uniform(lowering->machine, bits)];
+    *total =
+        kg_expand_binary(emitter, KG_ADD, type, *total,
+                         (KgScalar){kg_emit_with(emitter, KG_M_SHIFT_RIGHT, bits, 3), zero.high});
+    return kg_emit_with(emitter, KG_M_AND, bits, 7);
 }
 
 // A constant in an offset belongs in the instruction's own field.
@@ -93,29 +128,36 @@ Address kg_lower_address(Lowering *lowering, const KgNode *node, const KgRun *ru
     KgEmitter *emitter = &lowering->emitter;
     const KgNode *memory = kg_declaration(lowering->kernel, node->access.memory);
     unsigned bytes = kg_type_bytes(node->type);
+    uint64_t constant =
+        kg_bytes_of(node->type, run->constant - run->constant % kg_byte_group(node->type));
     KgScalar base = kg_expand_constant(emitter, KG_U64, 0), uniform = {.low = base.low},
              per_lane = uniform;
-    Address address = {.immediate = (uint32_t)(run->constant * bytes)};
+    KgValue loose = run->in_bytes ? 0 : base.low;
+    Address address = {.immediate = (uint32_t)constant, .first_bit = base.low};
     Terms terms = lower_terms(lowering, &run->terms, once_a_wave);
     if (memory->kind == KG_DIM_USER) {
         base = kg_expand_binary(emitter, KG_ADD, KG_U64,
                                 kg_lower_value(lowering, memory->dimension.base),
-                                scaled_offset(lowering, memory, KG_U64));
+                                scaled_offset(lowering, memory, KG_U64, &loose));
     } else {
         address.immediate +=
             kg_place_of(&lowering->lds, kg_memory_root(lowering->kernel, memory->result))->offset;
-        uniform.low = take_constant(lowering, scaled_offset(lowering, memory, KG_U32).low,
+        uniform.low = take_constant(lowering, scaled_offset(lowering, memory, KG_U32, &loose).low,
                                     &address.immediate);
         KG_FOR_EACH (Term, term, &terms)
             term->value.high = 0;
     }
-    if (wide && memory->kind == KG_DIM_USER) {
-        sum_terms(lowering, &terms, KG_U64, bytes, &base, &base);
-        base = kg_expand_with(emitter, KG_ADD, KG_U64, base,
-                              run->constant * bytes & ~(uint64_t)0xffff);
+    wide &= memory->kind == KG_DIM_USER;
+    KgType type = wide ? KG_U64 : KG_U32;
+    KgScalar *totals[] = {wide ? &base : &uniform, wide ? &base : &per_lane};
+    if (bytes)
+        sum_terms(lowering, &terms, type, bytes, totals[0], totals[1]);
+    else
+        address.first_bit =
+            sum_narrow_terms(lowering, &terms, run, node->type, type, loose, totals);
+    if (wide) {
+        base = kg_expand_with(emitter, KG_ADD, KG_U64, base, constant & ~(uint64_t)0xffff);
         address.immediate &= 0xffff;
-    } else {
-        sum_terms(lowering, &terms, KG_U32, bytes, &uniform, &per_lane);
     }
     address.in_bounds = lower_bounds(lowering, run, once_a_wave);
     address.operands[KG_ACCESS_PREDICATE] =

@@ -2,6 +2,15 @@
 #include "codegen/back_end.h"
 #include "codegen/lower/lowering.h"
 
+enum { MAX_PACKING = 16 };
+
+KgValue kg_lower_flat_index(Lowering *lowering) {
+    KgEmitter *emitter = &lowering->emitter;
+    KgValue first = kg_emit_with(emitter, KG_M_MULTIPLY, kg_lower_entry(lowering, KG_M_WAVE_ID, 0),
+                                 lowering->machine->wave);
+    return kg_emit_binary(emitter, KG_M_ADD, first, kg_lower_entry(lowering, KG_M_LANE_ID, 0));
+}
+
 // Waves are cut from the work-items in order, axis 0 fastest.
 static KgValue derive_workitem(Lowering *lowering, uint32_t axis) {
     KgEmitter *emitter = &lowering->emitter;
@@ -9,10 +18,7 @@ static KgValue derive_workitem(Lowering *lowering, uint32_t axis) {
     const uint32_t *extents = machine->workgroup;
     if (extents[axis] == 1)
         return kg_dword(lowering->machine, 0);
-    KgValue first = kg_emit_with(emitter, KG_M_MULTIPLY, kg_lower_entry(lowering, KG_M_WAVE_ID, 0),
-                                 machine->wave);
-    KgScalar index = {
-        .low = kg_emit_binary(emitter, KG_M_ADD, first, kg_lower_entry(lowering, KG_M_LANE_ID, 0))};
+    KgScalar index = {.low = kg_lower_flat_index(lowering)};
     uint32_t faster = (axis > 0 ? extents[0] : 1) * (axis > 1 ? extents[1] : 1);
     index = kg_expand_with(emitter, KG_DIVIDE, KG_U32, index, faster);
     if (faster * extents[axis] < kg_machine_workgroup_size(machine))
@@ -88,18 +94,30 @@ static KgScalar lower_name(Lowering *lowering, KgExpr name, uint32_t element, bo
     return (KgScalar){.low = kg_lower_entry(lowering, hardware[symbol->node->kind], axis)};
 }
 
-static bool is_supported(Lowering *lowering, KgTerm term, KgType type) {
+bool kg_lower_can_compute(Lowering *lowering, KgType type) {
     const KgChip *chip = lowering->machine->chip;
+    if (type == KG_F64 && !kg_chip_has(chip, KG_FEATURE_F64))
+        kg_lower_refuse(lowering, "%s has no f64 arithmetic", chip->name);
+    return !lowering->failed;
+}
+
+KgScalar kg_lower_combine(Lowering *lowering, KgCombiner combiner, KgType type, KgScalar a,
+                          KgScalar b) {
+    static const uint8_t operators[] = {
+        [KG_COMBINE_ADD] = KG_ADD, [KG_COMBINE_MIN] = KG_MIN, [KG_COMBINE_MAX] = KG_MAX,
+        [KG_COMBINE_AND] = KG_AND, [KG_COMBINE_OR] = KG_OR,   [KG_COMBINE_XOR] = KG_XOR};
+    return kg_expand_binary(&lowering->emitter, operators[combiner], type, a, b);
+}
+
+static bool is_supported(Lowering *lowering, KgTerm term, KgType type) {
     bool moves_bits =
         term.op == KG_SELECT || term.op == KG_BITCAST || term.op == KG_NEGATE || term.op == KG_ABS;
     if (term.op == KG_MAGIC_MULTIPLE || term.op == KG_MAGIC_SHIFT)
         kg_lower_refuse(lowering,
                         "only the host computes '%s'; clean-arguments makes it a kernel argument",
                         kg_operators[term.op].spelling);
-    else if ((type == KG_F64 || term.type == KG_F64) && !moves_bits &&
-             !kg_chip_has(chip, KG_FEATURE_F64))
-        kg_lower_refuse(lowering, "%s has no f64 arithmetic", chip->name);
-    return !lowering->failed;
+    return !lowering->failed && (moves_bits || (kg_lower_can_compute(lowering, type) &&
+                                                kg_lower_can_compute(lowering, term.type)));
 }
 
 static KgScalar lower_term(Lowering *lowering, KgExpr expr, uint32_t element, bool slots) {
@@ -159,6 +177,11 @@ static bool is_element_wise(const KgKernel *kernel, const KgIds *order, KgExpr r
 void kg_lower_assign(Lowering *lowering, const KgNode *node) {
     KgKernel *kernel = lowering->kernel;
     uint32_t count = kg_element_count(kernel, node->result);
+    if (kg_lower_names_dwords(lowering, node->assign.value, false)) {
+        kg_lower_write_dwords(lowering, node->result,
+                              kg_lower_dwords(lowering, node->assign.value, count, false), false);
+        return;
+    }
     const KgIds *order = lowering->machine->frugal && kg_type_packing(node->type) > 1
                              ? kg_walk_afresh(&lowering->walk, node->assign.value)
                              : NULL;
@@ -169,11 +192,11 @@ void kg_lower_assign(Lowering *lowering, const KgNode *node) {
     }
     for (uint32_t first = 0, length; first < count && kg_lower_has_room(lowering);
          first += length) {
-        KgScalar dword[4];
+        KgScalar pack[MAX_PACKING];
         length = (uint32_t)kg_min(kg_type_packing(node->type), count - first);
         for (uint32_t i = 0; i < length; i++)
-            dword[i] = lower_element(lowering, order, first + i, false);
-        kg_lower_write(lowering, kg_constant_part(kernel, node->result, first, length), dword,
+            pack[i] = lower_element(lowering, order, first + i, false);
+        kg_lower_write(lowering, kg_constant_part(kernel, node->result, first, length), pack,
                        false);
     }
 }

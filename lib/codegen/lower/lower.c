@@ -103,10 +103,27 @@ static void lower_node(Lowering *lowering, const KgNode *node) {
     case KG_OP_WAIT_ZERO:
         kg_emit(&lowering->emitter, &(KgInstruction){.opcode = KG_M_WAIT_ALL}, NULL, NULL);
         break;
+    case KG_OP_ATOMIC:
+        kg_lower_atomic(lowering, node);
+        break;
+    case KG_OP_SHUFFLE:
+        kg_lower_shuffle(lowering, node);
+        break;
+    case KG_OP_EXCHANGE:
+        kg_lower_exchange(lowering, node);
+        break;
+    case KG_OP_REDUCE:
+        kg_lower_reduce(lowering, node);
+        break;
+    case KG_OP_SEED_PRNG:
+        kg_lower_seed(lowering, node);
+        break;
     case KG_OP_MULTIPLY:
+        kg_lower_multiply(lowering, node);
+        break;
     case KG_OP_DPAS:
     case KG_OP_DPASW:
-        kg_lower_matrix(lowering, node);
+        kg_lower_dpas(lowering, node);
         break;
     case KG_OP_DIRECT_TO_LDS:
     case KG_OP_TDM_TO_LDS:
@@ -119,7 +136,7 @@ static void lower_node(Lowering *lowering, const KgNode *node) {
         (node->access.turn.transposed ? kg_lower_transposed_load : kg_lower_access)(lowering, node);
         break;
     default:
-        if (kg_node_is(node, KG_LOADS | KG_STORES) && node->kind != KG_OP_ATOMIC)
+        if (kg_node_is(node, KG_LOADS | KG_STORES))
             kg_lower_access(lowering, node);
         else
             kg_lower_refuse(lowering, "'%s' has no lowering", kg_node_name(node));

@@ -45,15 +45,14 @@ typedef struct Lowering {
     KgMap part_starts;
     Scalars values;   // by expression
     Scalars elements; // of the statement's operand or result
-    KgIds dwords;
+    KgIds dwords;     // for whoever lowers the statement
+    KgIds packed;     // on their way into a register
 } Lowering;
 
 void kg_lower_refuse(Lowering *lowering, const char *format, ...) KG_PRINTF(2);
 
 // Says why the present operation becomes a sequence, where another chip has an instruction.
-#define kg_lower_emulated(lowering, format, ...)                                                   \
-    kg_remark_missed((lowering)->machine->watch, (lowering)->emitter.location,                     \
-                     "emulated: " format, __VA_ARGS__)
+#define kg_lower_emulated(lowering, ...) kg_emit_emulated(&(lowering)->emitter, __VA_ARGS__)
 
 // Fills `stored` and `orders_global`.
 void kg_lower_survey_stores(Lowering *lowering);
@@ -68,6 +67,12 @@ void kg_lower_forget(Lowering *lowering, KgExpr name);
 uint32_t kg_lower_variables(Lowering *lowering, KgExpr name, uint32_t *count);
 void kg_lower_set(Lowering *lowering, uint32_t variable, KgValue value);
 
+// An operand or a result in dwords, as memory holds it. A register that lies so is not taken apart.
+KgValue *kg_lower_dwords(Lowering *lowering, KgExpr expr, uint32_t count, bool slots);
+void kg_lower_write_dwords(Lowering *lowering, KgExpr name_or_part, const KgValue *dwords,
+                           bool slots);
+bool kg_lower_names_dwords(const Lowering *lowering, KgExpr expr, bool slots);
+
 // For values of a variable, where 0 is unwritten: reading that is a fault, so anything will do.
 KgValue kg_lower_or_anything(const Lowering *lowering, uint32_t variable, KgValue value);
 KgValue kg_lower_choose(Lowering *lowering, KgValue truth, KgValue chosen, KgValue other);
@@ -76,7 +81,24 @@ KgValue kg_lower_choose(Lowering *lowering, KgValue truth, KgValue chosen, KgVal
 uint32_t kg_lower_open_arm(Lowering *lowering);
 Changes kg_lower_close_arm(Lowering *lowering, uint32_t start, bool keep_scalars);
 
-// Between elements and the dwords that hold them as memory does. Both append.
+// Elements in dwords, as memory holds them. A dword is 0 until some of it is written, and the bits
+// that are not are arbitrary.
+static inline uint32_t kg_dwords_of(KgType type, uint32_t count) {
+    return (count * kg_memory_bits(type) + 31) / 32;
+}
+
+static inline KgValue *kg_lower_new_dwords(const Lowering *lowering, KgType type, uint32_t count) {
+    return KG_NEW_ARRAY(lowering->arena, KgValue, kg_dwords_of(type, count));
+}
+
+void kg_lower_copy_bits(Lowering *lowering, KgValue *to, uint32_t to_bit, const KgValue *from,
+                        uint32_t from_bit, uint32_t length);
+void kg_lower_put_element(Lowering *lowering, KgType type, KgValue *dwords, uint32_t index,
+                          KgScalar element);
+KgScalar kg_lower_element_at(Lowering *lowering, KgType type, const KgValue *dwords,
+                             uint32_t offset); // in bits
+
+// Both append.
 void kg_lower_pack(Lowering *lowering, KgType type, const KgScalar *elements, uint32_t count,
                    KgIds *dwords);
 void kg_lower_unpack(Lowering *lowering, KgType type, const KgValue *dwords, uint32_t count,
@@ -88,6 +110,14 @@ KgScalar kg_lower_value(Lowering *lowering, KgExpr expr);
 void kg_lower_assign(Lowering *lowering, const KgNode *node);
 KgScalar kg_lower_first_lane(Lowering *lowering, KgScalar value);
 KgValue kg_lower_entry(Lowering *lowering, KgOpcode opcode, uint32_t immediate);
+KgValue kg_lower_flat_index(Lowering *lowering); // of the work-item in its workgroup
+
+// Of any combiner but the exchanges.
+KgScalar kg_lower_combine(Lowering *lowering, KgCombiner combiner, KgType type, KgScalar a,
+                          KgScalar b);
+
+// Refuses a type that the chip can only move.
+bool kg_lower_can_compute(Lowering *lowering, KgType type);
 
 // Whether a bool holds in some active lane; for one on which they must agree, its value.
 KgValue kg_lower_any(Lowering *lowering, KgValue truth);
@@ -98,10 +128,16 @@ typedef struct Address {
     KgValue operands[KG_ACCESS_DATA];
     KgValue in_bounds;
     uint32_t immediate;
+    KgValue first_bit; // where the run starts in its first byte
 } Address;
 
 Address kg_lower_address(Lowering *lowering, const KgNode *node, const KgRun *run, bool wide,
                          bool once_a_wave);
+
+uint8_t kg_lower_access_flags(const Lowering *lowering, const KgNode *node);
+
+// Stores the dwords of all the elements of an operation that has KG_STORES, or else loads them.
+void kg_lower_runs(Lowering *lowering, const KgNode *node, const KgAccess *access, KgValue *dwords);
 
 // Lowers both ways of a uniform branch, or the one that a constant takes. `truth` is passed on.
 typedef void LowerArm(Lowering *lowering, const KgNode *node, bool taken, KgValue truth);
@@ -115,6 +151,12 @@ void kg_lower_access(Lowering *lowering, const KgNode *node);
 void kg_lower_transfer(Lowering *lowering, const KgNode *node);
 void kg_lower_transposed_load(Lowering *lowering, const KgNode *node);
 void kg_lower_block_2d(Lowering *lowering, const KgNode *node);
-void kg_lower_matrix(Lowering *lowering, const KgNode *node);
+void kg_lower_atomic(Lowering *lowering, const KgNode *node);
+void kg_lower_multiply(Lowering *lowering, const KgNode *node);
+void kg_lower_dpas(Lowering *lowering, const KgNode *node);
+void kg_lower_shuffle(Lowering *lowering, const KgNode *node);
+void kg_lower_exchange(Lowering *lowering, const KgNode *node);
+void kg_lower_reduce(Lowering *lowering, const KgNode *node);
+void kg_lower_seed(Lowering *lowering, const KgNode *node);
 
 #endif

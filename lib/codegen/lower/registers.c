@@ -10,8 +10,7 @@ static bool is_packed(const KgSymbol *symbol) {
 uint32_t kg_lower_variables(Lowering *lowering, KgExpr name, uint32_t *count) {
     const KgSymbol *symbol = kg_symbol(lowering->kernel, name);
     uint32_t *first = &lowering->first_variable[kg_symbol_id(lowering->kernel, name)];
-    *count = symbol->type == KG_BOOL ? symbol->count
-                                     : (symbol->count * kg_type_bytes(symbol->type) + 3) / 4;
+    *count = symbol->type == KG_BOOL ? symbol->count : kg_dwords_of(symbol->type, symbol->count);
     if (*first)
         return *first;
     *first = lowering->variables.count;
@@ -89,10 +88,17 @@ static uint32_t slot_of(const Lowering *lowering, KgExpr name, uint32_t element,
     return permutation.count && !slots ? permutation.items[element] : element;
 }
 
+// The one or two dwords of a register that hold these bits.
+static void read_window(const Lowering *lowering, uint32_t first, uint32_t offset, uint32_t length,
+                        KgValue window[2]) {
+    window[0] = value_of(lowering, first + offset / 32);
+    window[1] = offset % 32 + length > 32 ? value_of(lowering, first + offset / 32 + 1) : 0;
+}
+
 KgScalar kg_lower_read(Lowering *lowering, KgExpr name, uint32_t element, bool slots) {
     const KgSymbol *symbol = kg_symbol(lowering->kernel, name);
     uint32_t count, first = kg_lower_variables(lowering, name, &count),
-                    bytes = kg_type_bytes(symbol->type);
+                    bits = kg_type_bits(symbol->type);
     uint32_t begin = 0; // elements are read from the first on, so a part's start is found once
     if (name != symbol->expr && !element)
         kg_map_put(lowering->arena, &lowering->part_starts, name,
@@ -101,78 +107,97 @@ KgScalar kg_lower_read(Lowering *lowering, KgExpr name, uint32_t element, bool s
         begin = kg_map_get(&lowering->part_starts, name);
     bool several = kg_has(lowering->kernel, name, KG_HAS_ELEMENTS);
     uint32_t slot = slot_of(lowering, name, begin + (several ? element : 0), slots);
-    if (bytes == 8)
-        return (KgScalar){value_of(lowering, first + 2 * slot),
-                          value_of(lowering, first + 2 * slot + 1)};
-    if (!is_packed(symbol))
+    if (bits < 64 && !is_packed(symbol))
         return (KgScalar){.low = value_of(lowering, first + slot)};
-    KgValue dword = value_of(lowering, first + slot * bytes / 4);
-    return (KgScalar){
-        .low = kg_emit_extract(&lowering->emitter, symbol->type, dword, slot * bytes % 4)};
+    KgValue window[2];
+    read_window(lowering, first, slot * bits, bits, window);
+    return kg_lower_element_at(lowering, symbol->type, window, slot * bits % 32);
 }
 
-// `dword` is 0 if nothing in it need be kept.
-static KgValue insert(Lowering *lowering, KgValue dword, KgValue element, uint32_t offset,
-                      uint32_t bytes) {
-    if (!dword && !offset)
-        return kg_low_bytes(lowering->machine, element, bytes);
-    KgInstruction model = {.opcode = KG_M_INSERT, .bytes = bytes, .immediate = offset};
-    return kg_emit_value(&lowering->emitter, model, dword ? dword : kg_dword(lowering->machine, 0),
-                         element, 0);
+// Whether the name's elements lie in its variables as they would in memory.
+static bool is_dense(const Lowering *lowering, KgExpr name, bool slots) {
+    const KgSymbol *symbol = kg_symbol(lowering->kernel, name);
+    return (is_packed(symbol) || kg_type_bits(symbol->type) >= 32) &&
+           (slots || !kg_register_permutation(lowering->kernel, name).count);
+}
+
+bool kg_lower_names_dwords(const Lowering *lowering, KgExpr expr, bool slots) {
+    return kg_is_name(lowering->kernel, expr) && kg_has(lowering->kernel, expr, KG_HAS_ELEMENTS) &&
+           is_dense(lowering, expr, slots);
+}
+
+KgValue *kg_lower_dwords(Lowering *lowering, KgExpr expr, uint32_t count, bool slots) {
+    KgType type = kg_type_of(lowering->kernel, expr);
+    KgValue *dwords = kg_lower_new_dwords(lowering, type, count), window[2];
+    if (!kg_lower_names_dwords(lowering, expr, slots)) {
+        const KgScalar *elements = kg_lower_elements(lowering, expr, count, slots);
+        for (uint32_t i = 0; i < count; i++)
+            kg_lower_put_element(lowering, type, dwords, i, elements[i]);
+        return dwords;
+    }
+    uint32_t bits = kg_type_bits(type), unused, first = kg_lower_variables(lowering, expr, &unused),
+             offset = first_element(lowering, expr, &unused) * bits;
+    for (uint32_t done = 0; done < count * bits; done += 32) {
+        uint32_t length = (uint32_t)kg_min(count * bits - done, 32);
+        read_window(lowering, first, offset + done, length, window);
+        kg_lower_copy_bits(lowering, dwords, done, window, offset % 32, length);
+    }
+    return dwords;
+}
+
+static void write_slots(Lowering *lowering, KgExpr name, uint32_t slot, uint32_t count,
+                        const KgValue *dwords) {
+    const KgSymbol *symbol = kg_symbol(lowering->kernel, name);
+    uint32_t bits = kg_type_bits(symbol->type), begin = slot * bits, end = begin + count * bits,
+             first = kg_lower_variables(lowering, name, &count);
+    for (uint32_t offset = begin, next; offset < end; offset = next) {
+        uint32_t variable = first + offset / 32, limit = (offset / 32 + 1) * 32;
+        next = (uint32_t)kg_min(limit, end);
+        bool fills = offset % 32 == 0 && (next == limit || next == symbol->count * bits);
+        KgScalar dword = {.low = fills ? 0 : lowering->variables.items[variable].value};
+        kg_lower_copy_bits(lowering, &dword.low, offset % 32, dwords, offset - begin,
+                           next - offset);
+        if (symbol->register_class == KG_SGPR)
+            dword = kg_lower_first_lane(lowering, dword);
+        kg_lower_set(lowering, variable, dword.low);
+    }
 }
 
 void kg_lower_write(Lowering *lowering, KgExpr name_or_part, const KgScalar *elements, bool slots) {
     const KgSymbol *symbol = kg_symbol(lowering->kernel, name_or_part);
     uint32_t count, first = kg_lower_variables(lowering, name_or_part, &count),
-                    bytes = kg_type_bytes(symbol->type);
-    uint32_t begin = first_element(lowering, name_or_part, &count);
-    bool in_order = slots || !kg_register_permutation(lowering->kernel, name_or_part).count;
+                    begin = first_element(lowering, name_or_part, &count);
+    if (is_packed(symbol) && is_dense(lowering, name_or_part, slots)) {
+        lowering->packed.count = 0;
+        kg_lower_pack(lowering, symbol->type, elements, count, &lowering->packed);
+        write_slots(lowering, name_or_part, begin, count, lowering->packed.items);
+        return;
+    }
     for (uint32_t i = 0; i < count; i++) {
         KgScalar element = symbol->register_class == KG_SGPR
                                ? kg_lower_first_lane(lowering, elements[i])
                                : elements[i];
         uint32_t slot = slot_of(lowering, name_or_part, begin + i, slots);
-        if (bytes == 8) {
+        if (is_packed(symbol)) {
+            write_slots(lowering, name_or_part, slot, 1, &element.low);
+        } else if (kg_type_bits(symbol->type) == 64) {
             kg_lower_set(lowering, first + 2 * slot, element.low);
             kg_lower_set(lowering, first + 2 * slot + 1, element.high);
-        } else if (is_packed(symbol)) {
-            uint32_t variable = first + slot * bytes / 4, offset = slot * bytes % 4;
-            bool fills =
-                in_order && !offset && kg_min(slot + 4 / bytes, symbol->count) <= begin + count;
-            KgValue kept = fills ? 0 : lowering->variables.items[variable].value;
-            kg_lower_set(lowering, variable, insert(lowering, kept, element.low, offset, bytes));
         } else {
             kg_lower_set(lowering, first + slot, element.low);
         }
     }
 }
 
-void kg_lower_pack(Lowering *lowering, KgType type, const KgScalar *elements, uint32_t count,
-                   KgIds *dwords) {
-    uint32_t bytes = kg_type_bytes(type);
-    for (uint32_t i = 0; i < count; i++) {
-        KgScalar element = type == KG_BOOL
-                               ? kg_expand_convert(&lowering->emitter, KG_U8, type, elements[i])
-                               : elements[i];
-        uint32_t offset = i * bytes % 4;
-        KgValue dword =
-            bytes < 4 ? insert(lowering, offset ? KG_POP(dwords) : 0, element.low, offset, bytes)
-                      : element.low;
-        KG_PUSH(lowering->arena, dwords, dword);
-        if (element.high)
-            KG_PUSH(lowering->arena, dwords, element.high);
+void kg_lower_write_dwords(Lowering *lowering, KgExpr name_or_part, const KgValue *dwords,
+                           bool slots) {
+    uint32_t count, begin = first_element(lowering, name_or_part, &count);
+    if (is_dense(lowering, name_or_part, slots)) {
+        write_slots(lowering, name_or_part, begin, count, dwords);
+        return;
     }
-}
-
-void kg_lower_unpack(Lowering *lowering, KgType type, const KgValue *dwords, uint32_t count,
-                     Scalars *elements) {
-    uint32_t bytes = kg_type_bytes(type);
-    for (uint32_t i = 0; i < count; i++) {
-        KgScalar element = {dwords[i * bytes / 4], bytes == 8 ? dwords[2 * i + 1] : 0};
-        if (bytes < 4)
-            element.low = kg_emit_extract(&lowering->emitter, type, element.low, i * bytes % 4);
-        if (type == KG_BOOL)
-            element = kg_expand_convert(&lowering->emitter, type, KG_U8, element);
-        KG_PUSH(lowering->arena, elements, element);
-    }
+    lowering->elements.count = 0;
+    kg_lower_unpack(lowering, kg_type_of(lowering->kernel, name_or_part), dwords, count,
+                    &lowering->elements);
+    kg_lower_write(lowering, name_or_part, lowering->elements.items, slots);
 }

@@ -20,7 +20,7 @@ static void note_store(void *data, KgNode *node) {
     Lowering *lowering = survey->lowering;
     KgExpr pointer = pointer_of(lowering->kernel, node);
     // Through a scoped load, a wave may wait for what another workgroup or the host writes.
-    if (!pointer || !(kg_node_is(node, KG_STORES) || node->access.scope))
+    if (!pointer || !(kg_walks_backwards(node) || node->access.scope))
         return;
     kg_map_put(lowering->arena, &lowering->stored, pointer, 1);
     survey->aliases_stored |= kg_declaration(lowering->kernel, pointer)->parameter.may_alias;
