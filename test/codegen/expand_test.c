@@ -16,6 +16,7 @@ typedef struct Case {
     KgType result, type;
     bool wide_integers;
     KgRandom random;
+    bool sweeps; // the first operand goes through every code of the narrow type
 } Case;
 
 static uint64_t edge_integer(KgRandom *random, unsigned width) {
@@ -48,6 +49,22 @@ static uint64_t edge_value(KgRandom *random, KgType type) {
         return kg_float_bits(type, ldexp((double)(int64_t)edge_integer(random, 64),
                                          -(int)kg_random_below(random, 48)));
     }
+}
+
+// For each code, its value and the tie with the next, each with its two neighbours in `type`.
+enum { PROBES = 6 };
+
+static uint64_t probe(KgType type, KgType narrow, uint32_t trial) {
+    if (kg_is_storage(type))
+        return trial & kg_type_mask(type);
+    uint64_t code = trial / PROBES & kg_type_mask(narrow);
+    double value = kg_float_value(narrow, code),
+           step = kg_float_value(narrow, (code + 1) & kg_type_mask(narrow)) - value;
+    if (!isfinite(step) || step * value < 0) // at the top, the tie is with what would come next
+        step = value - kg_float_value(narrow, (code - 1) & kg_type_mask(narrow));
+    uint64_t bits = kg_apply(KG_CONVERT, type, KG_F64,
+                             (uint64_t[3]){kg_f64_bits(trial & 1 ? value + step / 2 : value)});
+    return (bits + trial % 3 - 1) & kg_type_mask(type);
 }
 
 // Emitting an instruction again on constants computes it.
@@ -102,6 +119,8 @@ static bool agree(const Case *test, uint64_t got, uint64_t wanted) {
         return got == ((uint64_t)kg_integer_value(test->result, wanted) &
                        kg_low_mask(kg_type_bits(test->result) == 64 ? 64 : 32));
     got &= kg_type_mask(test->result);
+    if (kg_is_storage(test->result) && test->result != test->type) // which NaN matters too
+        return got == wanted;
     if (isnan(kg_float_value(test->result, got)) && isnan(kg_float_value(test->result, wanted)))
         return true;
     bool approximate = test->type == KG_F64 && (test->op == KG_EXP || test->op == KG_EXP2);
@@ -109,7 +128,8 @@ static bool agree(const Case *test, uint64_t got, uint64_t wanted) {
 }
 
 static KgType operand_type(const Case *test, unsigned index) {
-    return kg_operators[test->op].roles[index] == KG_ROLE_CONDITION ? KG_BOOL : test->type;
+    KgRole role = kg_operators[test->op].roles[index];
+    return role == KG_ROLE_CONDITION ? KG_BOOL : role == KG_ROLE_RANDOM ? KG_U32 : test->type;
 }
 
 // The operands in `constants` (a bit for each) are known when the code is built.
@@ -132,6 +152,10 @@ static void check(Case *test, unsigned constants, int trials) {
         for (unsigned i = 0; i < 3; i++) {
             KgType type = operand_type(test, i);
             inputs[i] = constants >> i & 1 ? inputs[i] : edge_value(&test->random, type);
+            if (test->sweeps && !i)
+                inputs[i] = probe(type, test->result, (uint32_t)trials);
+            if (test->sweeps && i && kg_random_below(&test->random, 2))
+                inputs[i] = kg_random_next(&test->random) & kg_type_mask(type);
             uint64_t dirty = inputs[i] | (kg_random_next(&test->random) & ~kg_type_mask(type));
             values[raw[i].low] = kg_dword(machine, (uint32_t)dirty);
             values[raw[i].high] = kg_dword(machine, (uint32_t)(dirty >> 32));
@@ -150,8 +174,9 @@ static void check(Case *test, unsigned constants, int trials) {
 }
 
 static void check_case(KgOperator op, KgType result, KgType type) {
-    Case test = {op, result, type, false, {(uint64_t)op << 16 | result << 8 | type}};
-    for (int round = 0; round < 64; round++) {
+    Case test = {op, result, type, false, {(uint64_t)op << 16 | result << 8 | type}, false};
+    int rounds = kg_is_storage(result) || kg_is_storage(type) ? 1 : 64; // they have a sweep too
+    for (int round = 0; round < rounds; round++) {
         test.wide_integers = round & 1;
         check(&test, round < 2 ? 0 : kg_random_below(&test.random, 8),
               round < 2 ? TRIALS : TRIALS / 32);
@@ -163,14 +188,34 @@ START_TEST(operators_keep_their_meaning) {
     const KgOperatorInfo *info = &kg_operators[op];
     for (KgType type = KG_BOOL; type < KG_POINTER; type++) {
         if (!(kg_types[type].family & info->takes) || (op == KG_RANDOM && type != KG_U32) ||
-            op == KG_TO_SCALAR)
+            (op == KG_STOCHASTIC && type != KG_F32) || op == KG_TO_SCALAR)
             continue;
         for (KgType result = KG_BOOL; result < KG_POINTER; result++)
             if (op == KG_CONVERT ||
-                (op == KG_BITCAST ? kg_type_bits(result) == kg_type_bits(type)
-                                  : result == (info->result ? info->result : type)))
+                (op == KG_STOCHASTIC ? kg_rounds_stochastically(result)
+                 : op == KG_BITCAST  ? kg_type_bits(result) == kg_type_bits(type)
+                                     : result == (info->result ? info->result : type)))
                 check_case(op, result, type);
     }
+}
+END_TEST
+
+START_TEST(storage_types_convert_at_every_code_and_tie) {
+    KgType narrow = _i;
+    int codes = 1 << kg_type_bits(narrow);
+    for (KgType other = KG_BOOL; other < KG_POINTER; other++) {
+        check(&(Case){KG_CONVERT, other, narrow, false, {other}, true}, 0, codes);
+        if (!kg_is_storage(other))
+            check(&(Case){KG_CONVERT, narrow, other, false, {other}, true}, 0, codes * PROBES);
+    }
+    if (kg_rounds_stochastically(narrow))
+        check(&(Case){KG_STOCHASTIC, narrow, KG_F32, false, {1}, true}, 0, 4 * codes * PROBES);
+}
+END_TEST
+
+// The subnormals are among the first codes.
+START_TEST(halves_round_stochastically_around_their_least_codes) {
+    check(&(Case){KG_STOCHASTIC, _i, KG_F32, false, {1}, true}, 0, 1100 * PROBES);
 }
 END_TEST
 
@@ -190,5 +235,8 @@ END_TEST
 
 void test_register(TCase *tests) {
     tcase_add_loop_test(tests, operators_keep_their_meaning, KG_NEGATE, KG_MAGIC_MULTIPLE);
+    tcase_add_loop_test(tests, storage_types_convert_at_every_code_and_tie, KG_F8E4M3, KG_POINTER);
+    tcase_add_loop_test(tests, halves_round_stochastically_around_their_least_codes, KG_F16,
+                        KG_F32);
     tcase_add_test(tests, bf16_fma_rounds_once);
 }

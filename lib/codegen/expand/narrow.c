@@ -95,7 +95,7 @@ static KgValue narrow_to_scale(KgEmitter *emitter, KgValue value) {
     return replace(emitter, test(emitter, KG_LESS, less_one, SMALLEST_SCALE * 3 / 2 - 1), 0, code);
 }
 
-// The next two give the code of a magnitude, which may be beyond the largest.
+// Both ways of rounding give the code of a magnitude, which may be beyond the largest.
 static KgValue round_to_even(KgEmitter *emitter, const KgFloatFormat *format, KgValue magnitude) {
     uint32_t dropped = FRACTION_BITS - format->fraction_bits,
              lowest = power_of_two(1 - format->bias);
@@ -112,27 +112,38 @@ static KgValue round_to_even(KgEmitter *emitter, const KgFloatFormat *format, Kg
                           kg_emit_with(emitter, KG_M_SHIFT_RIGHT, normal, dropped));
 }
 
-static KgValue round_by_chance(KgEmitter *emitter, const KgFloatFormat *format, KgValue magnitude,
-                               KgValue random) {
-    uint32_t dropped = FRACTION_BITS - format->fraction_bits;
-    KgValue fine = kg_emit_with(emitter, KG_M_SUBTRACT, magnitude, power_of_two(-format->bias));
-    if (format->bias != BIAS) {
-        KgScalar steps = {.low = with_typed(emitter, KG_M_FLOAT_MULTIPLY, KG_F32, magnitude,
-                                            power_of_two(FRACTION_BITS + format->bias - 1))};
-        fine = kg_emit_select(emitter,
-                              test(emitter, KG_LESS, magnitude, power_of_two(1 - format->bias)),
-                              kg_expand_convert(emitter, KG_U32, KG_F32, steps).low, fine);
-    }
+static KgValue add_noise(KgEmitter *emitter, KgValue fine, uint32_t dropped, KgValue random) {
     random = kg_emit_with(emitter, KG_M_SHIFT_RIGHT, random, 32 - dropped);
     return kg_emit_with(emitter, KG_M_SHIFT_RIGHT, kg_emit_binary(emitter, KG_M_ADD, fine, random),
                         dropped);
+}
+
+static KgValue round_by_chance(KgEmitter *emitter, KgType to, KgValue magnitude, KgValue random) {
+    const KgFloatFormat *format = &kg_float_formats[to];
+    int dropped = FRACTION_BITS - format->fraction_bits, noise = kg_is_storage(to) ? 24 : dropped,
+        spacing = 1 - format->bias - format->fraction_bits;
+    KgValue normal = add_noise(
+        emitter, kg_emit_with(emitter, KG_M_SUBTRACT, magnitude, power_of_two(-format->bias)),
+        dropped, random);
+    if (format->bias == BIAS)
+        return normal;
+    KgScalar fine = {.low = with_typed(emitter, KG_M_FLOAT_MULTIPLY, KG_F32, magnitude,
+                                       power_of_two(noise - spacing))};
+    KgValue subnormal =
+        add_noise(emitter, kg_expand_convert(emitter, KG_U32, KG_F32, fine).low, noise, random);
+    if (kg_is_storage(to))
+        subnormal = replace(emitter, test(emitter, KG_LESS, magnitude, power_of_two(spacing - 1)),
+                            0, subnormal);
+    return kg_emit_select(emitter,
+                          test(emitter, KG_LESS, magnitude, power_of_two(1 - format->bias)),
+                          subnormal, normal);
 }
 
 static KgValue narrow_fields(KgEmitter *emitter, KgType to, KgValue value, KgValue random) {
     const KgFloatFormat *format = &kg_float_formats[to];
     uint32_t bits = kg_type_bits(to), sign_bit = 1U << (bits - 1);
     KgValue magnitude = kg_emit_with(emitter, KG_M_AND, value, INT32_MAX);
-    KgValue code = random ? round_by_chance(emitter, format, magnitude, random)
+    KgValue code = random ? round_by_chance(emitter, to, magnitude, random)
                           : round_to_even(emitter, format, magnitude);
     code = with_typed(emitter, KG_M_MIN, KG_U32, code, format->overflow);
     KgValue sign = kg_emit_with(

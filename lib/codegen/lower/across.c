@@ -184,17 +184,13 @@ void kg_lower_reduce(Lowering *lowering, const KgNode *node) {
     kg_lower_write(lowering, node->result, elements, false);
 }
 
-// The work-item's index among all of the grid's, axis 0 fastest.
 static KgValue index_in_grid(Lowering *lowering) {
     KgEmitter *emitter = &lowering->emitter;
-    const KgIds *grid = &lowering->kernel->launch->launch.grid;
-    KgValue index = kg_lower_entry(lowering, KG_M_WORKGROUP_ID, grid->count - 1);
-    for (uint32_t axis = grid->count - 1; axis--;) {
-        KgValue extent = kg_lower_value(lowering, grid->items[axis]).low;
-        index =
-            kg_emit_binary(emitter, KG_M_ADD, kg_emit_binary(emitter, KG_M_MULTIPLY, index, extent),
-                           kg_lower_entry(lowering, KG_M_WORKGROUP_ID, axis));
-    }
+    KgValue index = kg_dword(lowering->machine, 0);
+    for (uint32_t axis = lowering->kernel->launch->launch.grid.count; axis--;)
+        index = kg_emit_binary(emitter, KG_M_ADD,
+                               kg_emit_with(emitter, KG_M_MULTIPLY, index, KG_SEED_STRIDE),
+                               kg_lower_entry(lowering, KG_M_WORKGROUP_ID, axis));
     index =
         kg_emit_with(emitter, KG_M_MULTIPLY, index, kg_machine_workgroup_size(lowering->machine));
     return kg_emit_binary(emitter, KG_M_ADD, index, kg_lower_flat_index(lowering));

@@ -371,6 +371,11 @@ void kg_lower_multiply(Lowering *lowering, const KgNode *node) {
                         wmma ? "wmma" : "mfma");
         return;
     }
+    if (node->type == KG_F64) {
+        kg_lower_refuse(lowering, "%s has no matrix instruction for f64 with this layout",
+                        chip->name);
+        return;
+    }
     const uint32_t *shape = node->matrix.shape.items;
     uint32_t groups = lowering->machine->wave / shape[0];
     Product product = {.lowering = lowering,
