@@ -1,3 +1,4 @@
+// Choosing a problem.
 #include "test/tensor/problem.h"
 
 #define PICK(random, ...)                                                                          \
@@ -23,14 +24,24 @@ static void add_axes(Operand *operand, uint32_t first, uint32_t count) {
 
 // Any order of the axes in memory, with gaps between rows. A set bit of `repeated` is a stride of
 // 0.
-static void lay_out(KgRandom *random, const Problem *problem, Operand *operand, uint32_t repeated) {
-    uint32_t order[MAX_AXES], stride = one_in(random, 12) ? 2 : 1;
+static void lay_out(KgRandom *random, Problem *problem, Operand *operand, uint32_t repeated) {
+    uint32_t group = operand == &problem->d ? kg_byte_group(operand->type) : 1;
+    uint32_t order[MAX_AXES], stride = group == 1 && one_in(random, 12) ? 2 : 1;
+    uint32_t wide = kg_type_bytes(operand->type) ? 16 / kg_type_bytes(operand->type) : 32;
     operand->aligned = !one_in(random, 4);
-    operand->multiple = operand->aligned && stride == 1 ? 16 / kg_type_bytes(operand->type) : 1;
+    operand->multiple = operand->aligned && stride == 1 ? wide : group;
     operand->offset = kg_random_below(random, 2) * operand->multiple;
     for (uint32_t i = 0; i < operand->rank; i++)
         order[i] = i;
     shuffle(random, order, operand->rank);
+    // Scales mostly come with their last axis contiguous.
+    for (uint32_t i = 0, usual = operand->type == KG_E8M0 && !one_in(random, 3);
+         usual && i < operand->rank; i++)
+        order[i] = operand->rank - 1 - i;
+    // A store must cover whole bytes.
+    uint32_t inner = operand->axes[order[0]];
+    problem->multiples[inner] = (uint32_t)kg_max(problem->multiples[inner], group);
+    problem->extents[inner] = (uint32_t)kg_round_up(problem->extents[inner], group);
     for (uint32_t i = 0; i < operand->rank; i++) {
         if (repeated >> order[i] & 1)
             continue;
@@ -43,15 +54,19 @@ static void lay_out(KgRandom *random, const Problem *problem, Operand *operand, 
 static void choose_extents(KgRandom *random, Problem *problem) {
     uint32_t ends[] = {problem->batch + problem->rows,
                        problem->batch + problem->rows + problem->columns, problem->axis_count};
+    // Tiles of scaled operands are deep.
+    bool deep = kg_is_storage(problem->a.type) && one_in(random, 3);
     uint32_t long_axis = kg_random_below(random, problem->axis_count);
     for (uint32_t axis = 0; axis < problem->axis_count; axis++) {
         bool main = axis >= problem->batch &&
                     (axis + 1 == ends[0] || axis + 1 == ends[1] || axis + 1 == ends[2]);
-        uint32_t most = !problem->summed                           ? (axis == long_axis ? 600 : 4)
-                        : !main                                    ? 2
+        uint32_t most = !problem->summed ? (axis == long_axis ? 600 : 4)
+                        : !main          ? 2
+                        : deep           ? (axis + 1 == ends[2] ? 600 : 40)
                         : axis == long_axis || axis + 1 == ends[2] ? 150
                                                                    : 40;
         uint32_t multiple = most > 4 ? PICK(random, 1, 1, 4, 8, 16, 32) : 1;
+        multiple *= most == 600 && problem->summed ? PICK(random, 1, 4, 8) : 1;
         problem->multiples[axis] = multiple;
         problem->extents[axis] =
             one_in(random, 30) ? 0
@@ -82,219 +97,119 @@ static void choose_axes(KgRandom *random, Problem *problem) {
     add_axes(&problem->c, 0, kept);
     add_axes(&problem->bias, 0, kept);
     add_axes(&problem->d, 0, kept);
+    add_axes(&problem->noise, 0, kept);
+}
+
+// A new axis that counts the pieces of another.
+static uint32_t add_scale_axis(Problem *problem, uint32_t extent, uint32_t multiple,
+                               uint32_t piece) {
+    uint32_t axis = problem->axis_count + problem->scale_axis_count++;
+    problem->extents[axis] = (extent + piece - 1) / piece;
+    problem->multiples[axis] = multiple % piece ? 1 : multiple / piece;
+    return axis;
+}
+
+static uint32_t cut_axis(Problem *problem, Operand *tensor, uint32_t axis, uint32_t piece) {
+    uint32_t place = 0;
+    while (tensor->axes[place] != axis)
+        place++;
+    return tensor->axes[place] =
+               add_scale_axis(problem, problem->extents[axis], problem->multiples[axis], piece);
+}
+
+static void choose_tile(KgRandom *random, Scale *scale) {
+    static const uint32_t tiles[][3] = {{64, 4, 4}, {64, 4, 2}, {32, 8, 2}, {48, 12, 4}, {8, 8, 8}};
+    const uint32_t *tile = tiles[kg_random_below(random, KG_COUNT_OF(tiles))];
+    scale->rows = tile[0];
+    scale->blocks = tile[1];
+    scale->groups = tile[2];
+}
+
+static void choose_scale(KgRandom *random, Problem *problem, unsigned side) {
+    Scale *scale = &problem->scales[side];
+    const Operand *operand = side ? &problem->b : &problem->a;
+    scale->kind =
+        PICK(random, UNSCALED, SINGLE_E8M0, SINGLE_F32, PLAIN, PLAIN, PLAIN, SHUFFLED, SHUFFLED);
+    if (scale->kind == SHUFFLED && side && !problem->columns)
+        scale->kind = PLAIN;
+    if (!has_blocks(scale))
+        return;
+    Operand *tensor = &scale->tensor;
+    *tensor = (Operand){.name = side ? "SB" : "SA", .type = KG_E8M0, .rank = operand->rank};
+    memcpy(tensor->axes, operand->axes, sizeof tensor->axes);
+    scale->doubles = one_in(random, 6);
+    scale->blocks = 1;
+    if (scale->kind == SHUFFLED) {
+        choose_tile(random, scale);
+        scale->row_axis = problem->batch + problem->rows + side - 1;
+        scale->tile_axes[0] = cut_axis(problem, tensor, scale->row_axis, scale->rows);
+        uint32_t size = scale->rows * scale->blocks;
+        tensor->axes[tensor->rank++] = scale->tile_axes[2] = add_scale_axis(problem, size, 4, 1);
+    }
+    scale->tile_axes[1] =
+        cut_axis(problem, tensor, problem->axis_count - 1, problem->scale_block * scale->blocks);
+    lay_out(random, problem, tensor, one_in(random, 12));
+}
+
+// Scales that are far from 1 cancel each other, and would overflow an f16 on the way.
+static void choose_scales(KgRandom *random, Problem *problem) {
+    problem->scale_block = PICK(random, 32, 32, 32, 32, 32, 32, 64, 16, 24);
+    for (unsigned side = 0; side < 2; side++)
+        choose_scale(random, problem, side);
+    int far = problem->scales[0].kind && problem->scales[1].kind ? (int)PICK(random, 0, 60) : 0;
+    problem->scales[0].exponent = far + 1;
+    problem->scales[1].exponent = -far - (int)kg_random_below(random, 3);
+}
+
+static KgType pick_storage(KgRandom *random) {
+    return PICK(random, KG_F4E2M1, KG_F4E2M1, KG_F4E2M1, KG_F8E4M3, KG_F8E4M3, KG_F8E5M2, KG_F6E2M3,
+                KG_F6E3M2, KG_F8E4M3FNUZ, KG_F8E5M2FNUZ);
+}
+
+static void choose_types(KgRandom *random, Problem *problem) {
+    KgType input =
+        PICK(random, KG_F16, KG_F16, KG_F16, KG_BF16, KG_I8, KG_I8, KG_U8, KG_F32, KG_I16);
+    problem->a.type = problem->b.type = one_in(random, 2) ? pick_storage(random) : input;
+    bool floats = kg_is_float(problem->a.type);
+    if (floats && one_in(random, kg_is_storage(problem->a.type) ? 2 : 6))
+        problem->b.type = pick_storage(random);
+    problem->sum_type = floats ? KG_F32 : KG_I32;
+    problem->c.type = problem->bias.type = problem->d.type = problem->sum_type;
+    if (floats && one_in(random, problem->summed ? 6 : 2))
+        problem->d.type = pick_storage(random);
+    else if (one_in(random, 3))
+        problem->d.type = floats ? PICK(random, KG_F16, KG_BF16) : PICK(random, KG_I8, KG_I16);
+    if (kg_rounds_stochastically(problem->d.type))
+        problem->rounding = PICK(random, NEAREST, BY_SCALAR, BY_TENSOR);
+    problem->random_bits = kg_random_below(random, UINT32_MAX);
 }
 
 Problem random_problem(KgRandom *random) {
-    KgType input =
-        PICK(random, KG_F16, KG_F16, KG_F16, KG_BF16, KG_I8, KG_I8, KG_U8, KG_F32, KG_I16);
-    KgType sum = kg_is_float(input) ? KG_F32 : KG_I32;
-    Problem problem = {.a = {.name = "A", .type = input},
-                       .b = {.name = "B", .type = input},
-                       .c = {.name = "C", .type = sum},
-                       .bias = {.name = "bias", .type = sum}};
-    problem.sum_type = sum;
-    problem.d = (Operand){.name = "D", .type = sum};
-    if (one_in(random, 3))
-        problem.d.type =
-            kg_is_float(sum) ? PICK(random, KG_F16, KG_BF16) : PICK(random, KG_I8, KG_I16);
+    Problem problem = {.a.name = "A",
+                       .b.name = "B",
+                       .c.name = "C",
+                       .bias.name = "bias",
+                       .d.name = "D",
+                       .noise = {.name = "noise", .type = KG_U32}};
     problem.index_type = one_in(random, 6) ? "u64" : one_in(random, 8) ? "i32" : "u32";
     choose_axes(random, &problem);
+    choose_types(random, &problem);
     choose_extents(random, &problem);
     problem.shifts_a = one_in(random, 8);
     problem.adds_c = one_in(random, 2);
     problem.c_is_optional = one_in(random, 3);
-    problem.in_place = problem.adds_c && problem.d.type == sum && one_in(random, 3);
+    problem.in_place = problem.adds_c && problem.d.type == problem.sum_type && one_in(random, 3);
     problem.adds_bias = one_in(random, 3);
     problem.rectifies = one_in(random, 3);
     problem.beta = (int)kg_random_below(random, 3) - 1;
+    lay_out(random, &problem, &problem.d, 0); // first, as it may raise an extent
     lay_out(random, &problem, &problem.a, one_in(random, 16));
     lay_out(random, &problem, &problem.b, 0);
     lay_out(random, &problem, &problem.c, 0);
     lay_out(random, &problem, &problem.bias, ~(1U << kg_random_below(random, problem.bias.rank)));
-    lay_out(random, &problem, &problem.d, 0);
+    lay_out(random, &problem, &problem.noise, 0);
+    bool scaled = kg_is_storage(problem.b.type) ? !one_in(random, 4) : one_in(random, 12);
+    if (scaled && problem.summed && kg_is_float(problem.a.type))
+        choose_scales(random, &problem);
     return problem;
-}
-
-typedef struct Writer {
-    const Problem *problem;
-    KgText parameters, sample, coordinates;
-} Writer;
-
-static void write_scalar(Writer *writer, const char *name, uint32_t value, uint32_t multiple) {
-    kg_text_format(&writer->parameters, ", $%s: %s", name, writer->problem->index_type);
-    if (multiple > 1)
-        kg_text_format(&writer->parameters, " multiple_of(%u)", multiple);
-    kg_text_format(&writer->sample, ", $%s=%u", name, value);
-}
-
-static void write_operand(Writer *writer, const Operand *operand, bool loaded, bool stored) {
-    KgText *out = &writer->coordinates, axes = {.arena = out->arena};
-    const char *name = operand->name;
-    kg_text_format(&writer->parameters, ", $%s: ptr<%s>%s", name, kg_type_name(operand->type),
-                   operand->aligned ? " align(16)" : "");
-    kg_text_format(out, "    %%%s = user($%s, offset=%u)\n", name, name, operand->offset);
-    for (uint32_t i = 0; i < operand->rank; i++) {
-        uint32_t stride = operand->strides[i];
-        const char *given = kg_format(out->arena, "%s%u", name, i);
-        if (stride > 1)
-            write_scalar(writer, given, stride, operand->multiple);
-        kg_text_format(out, "    %%%s = subdim(%u, size=$n%u, stride=%s)\n", given, i,
-                       operand->axes[i],
-                       stride > 1 ? kg_format(out->arena, "$%s", given)
-                       : stride   ? "1"
-                                  : "0");
-        kg_text_format(&axes, "%s%%%s", i ? ", " : "", given);
-    }
-    if (loaded)
-        kg_text_format(out, "    split %%%s -> %s\n", name, kg_text_string(&axes));
-    if (stored)
-        kg_text_format(out, "    join %s -> %%%s\n", kg_text_string(&axes), name);
-}
-
-// Where the operand has the problem's axes from `first` on.
-static void write_places(KgText *out, const char *key, const Operand *operand, uint32_t first,
-                         uint32_t count) {
-    kg_text_format(out, ", %s=[", key);
-    for (uint32_t axis = first; axis < first + count; axis++)
-        for (uint32_t i = 0; i < operand->rank; i++)
-            if (operand->axes[i] == axis)
-                kg_text_format(out, "%s%u", axis > first ? ", " : "", i);
-    kg_text_put(out, "]");
-}
-
-static void write_product(KgText *out, const Problem *problem) {
-    const char *input = kg_type_name(problem->a.type), *sum = kg_type_name(problem->sum_type);
-    kg_text_format(out, "    %%a = load_tiled<%s>(%%A)\n    %%b = load_tiled<%s>(%%B)\n", input,
-                   input);
-    if (problem->shifts_a)
-        kg_text_format(out, "    %%a = assign<%s>(%%a + 1)\n", input);
-    if (!problem->summed) {
-        kg_text_format(out, "    %%d = assign<%s>(%s(%%a) * %s(%%b))\n", sum, sum, sum);
-        return;
-    }
-    uint32_t kept = problem->axis_count - problem->summed;
-    kg_text_format(out, "    %%d = tensor_contraction<%s>(%%a, %%b", sum);
-    write_places(out, "a_dims", &problem->a, kept, problem->summed);
-    write_places(out, "b_dims", &problem->b, kept, problem->summed);
-    write_places(out, "a_batch", &problem->a, 0, problem->batch);
-    write_places(out, "b_batch", &problem->b, 0, problem->batch);
-    kg_text_put(out, ")\n");
-}
-
-static void write_epilogue(KgText *out, const Problem *problem) {
-    const char *sum = kg_type_name(problem->sum_type), *result = kg_type_name(problem->d.type);
-    if (problem->adds_c)
-        kg_text_format(out,
-                       "    %s {\n      %%c = load_tiled<%s>(%%%s)\n"
-                       "      %%d = assign<%s>(%%d + %s($beta) * %%c)\n    }\n",
-                       problem->c_is_optional ? "conditional($beta != 0)" : "block", sum,
-                       problem->in_place ? "D" : "C", sum, sum);
-    if (problem->adds_bias)
-        kg_text_format(out, "    %%v = load_tiled<%s>(%%bias)\n    %%d = assign<%s>(%%d + %%v)\n",
-                       sum, sum);
-    if (problem->rectifies)
-        kg_text_format(out, "    %%d = assign<%s>(max(%%d, 0))\n", sum);
-    kg_text_format(out, "    store_tiled<%s>(%s(%%d), %%D)\n", result, result);
-}
-
-const char *problem_text(KgArena *arena, const Problem *problem) {
-    KgText out = {.arena = arena};
-    Writer writer = {problem, out, out, out};
-    for (uint32_t axis = 0; axis < problem->axis_count; axis++)
-        write_scalar(&writer, kg_format(arena, "n%u", axis), problem->extents[axis],
-                     problem->multiples[axis]);
-    write_operand(&writer, &problem->a, true, false);
-    write_operand(&writer, &problem->b, true, false);
-    write_operand(&writer, &problem->c, true, false);
-    write_operand(&writer, &problem->bias, true, false);
-    write_operand(&writer, &problem->d, problem->in_place, true);
-    kg_text_format(&out,
-                   "kernel @problem($beta: i32%s) {\n  sample($beta=%d%s)\n"
-                   "  coordinates {\n%s  }\n  control {\n",
-                   kg_text_string(&writer.parameters), problem->beta,
-                   kg_text_string(&writer.sample), kg_text_string(&writer.coordinates));
-    write_product(&out, problem);
-    write_epilogue(&out, problem);
-    kg_text_put(&out, "  }\n}\n");
-    return kg_text_string(&out);
-}
-
-static KgCommandArgument *argument_of(const KgArguments *arguments, const Operand *operand) {
-    KgCommandArgument *argument = arguments->items;
-    while (strcmp(argument->name, operand->name) != 0)
-        argument++;
-    return argument;
-}
-
-static void put(KgArray *array, uint64_t index, int64_t value) {
-    kg_array_set(array, index,
-                 kg_is_float(array->type) ? kg_float_bits(array->type, (double)value)
-                                          : (uint64_t)value);
-}
-
-static int64_t get(const KgArray *array, uint64_t index) {
-    uint64_t bits = kg_array_get(array, index);
-    return kg_is_float(array->type) ? (int64_t)kg_float_value(array->type, bits)
-                                    : (int64_t)kg_integer_value(array->type, bits);
-}
-
-static uint64_t index_of(const Operand *operand, const uint32_t *position) {
-    uint64_t index = operand->offset;
-    for (uint32_t i = 0; i < operand->rank; i++)
-        index += (uint64_t)position[operand->axes[i]] * operand->strides[i];
-    return index;
-}
-
-// Each buffer ends with its tensor, so that a simulator sees any access beyond it. Products are
-// positive, which keeps -0.0 out of the answers.
-void fill_inputs(KgRandom *random, const Problem *problem, KgArguments *arguments) {
-    const Operand *operands[] = {&problem->a, &problem->b, &problem->c, &problem->bias,
-                                 &problem->d};
-    uint32_t last[MAX_AXES];
-    for (uint32_t axis = 0; axis < problem->axis_count; axis++)
-        last[axis] = (uint32_t)kg_max(problem->extents[axis], 1) - 1;
-    for (size_t i = 0; i < KG_COUNT_OF(operands); i++) {
-        uint64_t count = index_of(operands[i], last) + 1;
-        KgArray *array = kg_array_create(arguments->arena, operands[i]->type, count);
-        int64_t least = operands[i]->type == KG_U8 || !problem->summed ? 1 : -3;
-        for (uint64_t at = 0; at < count; at++)
-            put(array, at, least + kg_random_below(random, 7));
-        argument_of(arguments, operands[i])->array = array;
-    }
-}
-
-// Counts through the axes from `first` to before `end`. Returns false after the last position.
-static bool advance(const Problem *problem, uint32_t *position, uint32_t first, uint32_t end) {
-    while (end-- > first) {
-        if (++position[end] < problem->extents[end])
-            return true;
-        position[end] = 0;
-    }
-    return false;
-}
-
-static bool is_empty(const Problem *problem, uint32_t first, uint32_t end) {
-    while (first < end && problem->extents[first])
-        first++;
-    return first < end;
-}
-
-void solve(const Problem *problem, KgArguments *arguments) {
-    const Operand *added = problem->in_place ? &problem->d : &problem->c;
-    const KgArray *a = argument_of(arguments, &problem->a)->array,
-                  *b = argument_of(arguments, &problem->b)->array,
-                  *c = argument_of(arguments, added)->array,
-                  *bias = argument_of(arguments, &problem->bias)->array;
-    KgArray *d = argument_of(arguments, &problem->d)->array;
-    uint32_t at[MAX_AXES] = {0}, all = problem->axis_count, kept = all - problem->summed;
-    for (bool more = !is_empty(problem, 0, kept); more; more = advance(problem, at, 0, kept)) {
-        int64_t value = 0;
-        for (bool sums = !is_empty(problem, kept, all); sums;
-             sums = advance(problem, at, kept, all))
-            value += (get(a, index_of(&problem->a, at)) + problem->shifts_a) *
-                     get(b, index_of(&problem->b, at));
-        value += problem->adds_c ? problem->beta * get(c, index_of(added, at)) : 0;
-        value += problem->adds_bias ? get(bias, index_of(&problem->bias, at)) : 0;
-        put(d, index_of(&problem->d, at), problem->rectifies && value < 0 ? 0 : value);
-    }
 }

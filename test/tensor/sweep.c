@@ -1,7 +1,8 @@
-// `sweep FIRST COUNT` checks COUNT random tensor-level problems against plain loops, for each chip
-// with a back end and with random options. The assembly must give the right answer on the
-// simulator. So must the IR on the interpreter after some of the passes, each of which prints,
-// reads back, and changes nothing when it runs again. `sweep SEED` prints that seed's kernel.
+// `sweep FIRST COUNT [CHIP]` checks COUNT random tensor-level problems against plain loops, with
+// random options: on that chip, on `all`, or by default on two that take turns. The assembly must
+// give the right answer on the simulator. So must the IR on the interpreter after some of the
+// passes, each of which prints, reads back, and changes nothing when it runs again. `sweep SEED`
+// prints that seed's kernel.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -45,19 +46,31 @@ static uint32_t from_one_to(Trial *trial, uint32_t most) {
     return 1 + kg_random_below(&trial->random, most);
 }
 
-// Only combinations that must work: a wave has at most 2 x 2 blocks of 16 or 32.
+// A depth that every instruction which may serve the problem divides.
+static uint32_t least_depth(const Trial *trial) {
+    KgType type = trial->problem.a.type;
+    uint32_t depth = 32 / kg_unit_bytes(type);
+    for (const KgMatrixInstruction *row = trial->chip->matrix_instructions; row->mnemonic; row++)
+        if (strcmp(row->input, kg_type_name(type)) == 0 ||
+            (kg_is_storage(type) && strcmp(row->input, KG_ANY_NARROW) == 0))
+            depth = (uint32_t)kg_max(depth, row->k);
+    return depth;
+}
+
+// Only combinations that must work.
 static void choose_tiles(Trial *trial) {
+    KgType type = trial->problem.a.type;
     bool mfma = kg_chip_has(trial->chip, KG_FEATURE_MFMA);
-    uint32_t block = mfma ? 16 * from_one_to(trial, 2) : 8;
+    uint32_t block = mfma ? 16 * from_one_to(trial, 2) : trial->chip->matrix_instructions->n;
     uint32_t waves[] = {from_one_to(trial, 3), from_one_to(trial, mfma ? 3 : 4)};
-    tune(trial, "tile-m", waves[0] * block * from_one_to(trial, mfma ? 2 : 3));
+    tune(trial, "tile-m", waves[0] * block * from_one_to(trial, block == 32 ? 2 : 4));
     tune(trial, "tile-n", waves[1] * block * from_one_to(trial, 2));
-    tune(trial, "tile-k", 32 / kg_type_bytes(trial->problem.a.type) * from_one_to(trial, 2));
+    tune(trial, "tile-k", least_depth(trial) * from_one_to(trial, 2));
     if (from_one_to(trial, 2) == 1) {
         tune(trial, "waves-m", waves[0]);
         tune(trial, "waves-n", waves[1]);
     }
-    if (kg_find_matrix_instruction(trial->chip, kg_type_name(trial->problem.a.type), 16, 16, 16))
+    if (mfma && (kg_is_float(type) || type == KG_I8))
         tune(trial, "instruction", block);
 }
 
@@ -154,12 +167,25 @@ static void report(Trial *trial, uint64_t seed, const char *flags) {
     fflush(stdout);
 }
 
-static unsigned check_seed(uint64_t seed) {
+static bool has_turn(const KgChip *chip, uint64_t seed, const char *wanted) {
+    uint64_t count = 0;
+    while (kg_chips[count].name)
+        count++;
+    if (wanted)
+        return strcmp(wanted, "all") == 0 || strcmp(wanted, chip->name) == 0;
+    return chip == &kg_chips[seed % count] || chip == &kg_chips[(seed + count / 2) % count];
+}
+
+static unsigned check_seed(uint64_t seed, const char *wanted) {
     Trial trial = start_trial(seed);
     unsigned failures = !prepare(&trial);
     if (failures)
         report(&trial, seed, "no pass");
     for (const KgChip *chip = kg_chips; chip->name && trial.inputs; chip++) {
+        if (!has_turn(chip, seed, wanted))
+            continue;
+        // A failure must come back when its chip is named.
+        trial.random = (KgRandom){kg_hash_mix(seed, (uint64_t)(chip - kg_chips + 1) << 32)};
         trial.chip = chip;
         choose_options(&trial);
         if (interpret_some(&trial) && simulate(&trial))
@@ -171,9 +197,16 @@ static unsigned check_seed(uint64_t seed) {
     return failures;
 }
 
+static bool is_chip(const char *name) {
+    KgContext *context = kg_context_create();
+    bool known = strcmp(name, "all") == 0 || kg_find_chip(context, name);
+    kg_context_destroy(context);
+    return known;
+}
+
 int main(int argc, char **argv) {
-    if (argc < 2) {
-        fputs("usage: sweep FIRST COUNT, or sweep SEED\n", stderr);
+    if (argc < 2 || (argc > 3 && !is_chip(argv[3]))) {
+        fputs("usage: sweep FIRST COUNT [CHIP | all], or sweep SEED\n", stderr);
         return EXIT_FAILURE;
     }
     uint64_t first = strtoull(argv[1], NULL, 10);
@@ -185,7 +218,7 @@ int main(int argc, char **argv) {
     }
     unsigned long long count = strtoull(argv[2], NULL, 10), failures = 0;
     for (uint64_t seed = first; seed < first + count; seed++)
-        failures += check_seed(seed);
+        failures += check_seed(seed, argv[3]);
     printf("%llu problems, %llu failures\n", count, failures);
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

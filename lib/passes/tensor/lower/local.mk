@@ -13,5 +13,10 @@ libkgir_la_SOURCES += \
 	lib/passes/tensor/lower/views.c
 
 check_PROGRAMS += test/tensor/sweep
-test_tensor_sweep_SOURCES = test/tensor/problem.c test/tensor/problem.h test/tensor/sweep.c
+test_tensor_sweep_SOURCES = \
+	test/tensor/problem.c \
+	test/tensor/problem.h \
+	test/tensor/problem_text.c \
+	test/tensor/solve.c \
+	test/tensor/sweep.c
 test_tensor_sweep_LDADD = libkgir.la
