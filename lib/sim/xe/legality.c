@@ -1,5 +1,6 @@
 // The rules that the hardware has and the assembler does not enforce. They hold for every
-// instruction of the text, executed or not. Each function returns the rule that is broken, or NULL.
+// instruction of the kernel, executed or not. Each function returns the rule that is broken, or
+// NULL.
 #include "sim/xe/isa.h"
 
 typedef struct Checker {

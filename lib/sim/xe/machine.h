@@ -48,9 +48,9 @@ typedef struct Thread {
 
     uint8_t *bytes, *undefined;
     KgLocation *origins; // for each dword with undefined bits: who first read them, if anyone has
-    uint8_t *scratch, *undefined_scratch;
-    uint32_t accumulator_high[FILE_ADDRESS / 4]; // an integer channel holds a whole product
-    double extended[8][MAX_LANES];               // mme0 to mme7
+    KG_VECTOR(uint8_t) scratch, undefined_scratch; // as far as it has been used
+    uint32_t accumulator_high[FILE_ADDRESS / 4];   // an integer channel holds a whole product
+    double extended[8][MAX_LANES];                 // mme0 to mme7
     Scoreboard scoreboard;
 } Thread;
 
@@ -67,7 +67,6 @@ typedef struct Machine {
     const Program *program;
     const Payload *payload;
     KgSharedMemory slm;
-    KgMap slm_atomics; // the locations of those that have run
     uint32_t group[3];
     Thread *threads;
     uint64_t steps;   // of this workgroup

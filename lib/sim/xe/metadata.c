@@ -126,7 +126,7 @@ static void read_environment(Metadata *metadata, const yaml_node_t *environment)
     payload->slm_size = number_of(metadata, environment, "slm_size", UINT32_MAX);
     payload->inline_size = number_of(metadata, environment, "inline_data_payload_size", 64);
     const yaml_node_t *registers = member(metadata, environment, "grf_count");
-    payload->register_count = number(metadata, registers, MAX_REGISTERS, payload->register_count);
+    payload->register_count = number(metadata, registers, MAX_REGISTERS, USUAL_REGISTERS);
     if (payload->register_count % USUAL_REGISTERS || !payload->register_count)
         reject(metadata, registers, "a thread has 128 or 256 registers");
     const yaml_node_t *required = member(metadata, environment, "required_work_group_size");

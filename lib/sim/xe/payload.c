@@ -44,7 +44,7 @@ bool kg_xe_sim_prepare_payload(KgContext *context, KgArena *arena, const Chip *c
                                const KgSimulation *simulation, Payload *payload) {
     const KgDispatch *dispatch = simulation->dispatch;
     *payload = (Payload){.lanes = dispatch->wave,
-                         .register_count = USUAL_REGISTERS,
+                         .scratch_size = simulation->metadata ? 0 : MAX_SCRATCH,
                          .slm_size = dispatch->lds_size,
                          .slm_address_mask = UINT64_MAX,
                          .bytes = dispatch->block,

@@ -13,7 +13,8 @@ enum {
 typedef struct Payload {
     uint32_t lanes; // of a thread
     uint32_t thread_count, work_items;
-    uint32_t register_count, slm_size, scratch_size;
+    uint32_t register_count; // 0 if the text is to tell
+    uint32_t slm_size, scratch_size;
     uint64_t slm_address_mask;
 
     // The arguments, then each thread's local ids. The first `inline_size` bytes arrive in r1;

@@ -16,7 +16,7 @@ typedef struct Labels {
     KG_VECTOR(LabelUse) uses;
     uint32_t kernel_index;
     bool has_kernels, has_entry;
-    bool elsewhere; // in the text of another kernel
+    bool elsewhere; // in the text of another kernel, which is read but not kept
 } Labels;
 
 static uint8_t read_flag(Reader *reader) {
@@ -274,7 +274,7 @@ static void read_targets(Reader *reader, Labels *labels, const Instruction *bran
         Word name = kg_xe_sim_word(reader);
         if (!name.length || is_digit(name.text[0]))
             reader_error(reader, name.text, "expected a label");
-        else
+        else if (!labels->elsewhere)
             KG_PUSH(reader->arena, &labels->uses,
                     (LabelUse){name, reader->program->instructions.count, slot});
     }
@@ -326,22 +326,23 @@ static void read_instruction(Reader *reader, Labels *labels, Word name, Instruct
 }
 
 static void define_label(Reader *reader, Labels *labels, Word name) {
-    KgName key = kg_intern(reader->context, name.text, (size_t)name.length);
+    const char *underscore = memchr(name.text, '_', (size_t)name.length);
     uint32_t place = reader->program->instructions.count, kernel = 0;
+    if (underscore &&
+        kg_xe_sim_numbered((Word){name.text, (int)(underscore - name.text)}, "kernel", &kernel)) {
+        labels->has_kernels = true;
+        labels->elsewhere = kernel != labels->kernel_index;
+        if (!labels->elsewhere && !labels->has_entry) {
+            labels->has_entry = true;
+            reader->program->entry = place;
+        }
+    }
+    if (labels->elsewhere)
+        return;
+    KgName key = kg_intern(reader->context, name.text, (size_t)name.length);
     if (kg_map_get(&labels->places, key))
         reader_error(reader, name.text, "label '%.*s' is defined twice", name.length, name.text);
     kg_map_put(reader->arena, &labels->places, key, place + 1);
-
-    const char *underscore = memchr(name.text, '_', (size_t)name.length);
-    if (!underscore ||
-        !kg_xe_sim_numbered((Word){name.text, (int)(underscore - name.text)}, "kernel", &kernel))
-        return;
-    labels->has_kernels = true;
-    labels->elsewhere = kernel != labels->kernel_index;
-    if (kernel == labels->kernel_index && !labels->has_entry) {
-        labels->has_entry = true;
-        reader->program->entry = place;
-    }
 }
 
 static void read_statement(Reader *reader, Labels *labels) {
@@ -359,8 +360,17 @@ static void read_statement(Reader *reader, Labels *labels) {
         return;
     }
     read_instruction(reader, labels, name, &instruction);
-    if (!reader->failed)
-        KG_PUSH(reader->arena, &reader->program->instructions, instruction);
+    if (reader->failed || labels->elsewhere)
+        return;
+    Program *program = reader->program;
+    KG_PUSH(reader->arena, &program->instructions, instruction);
+    // Comments get lost, but a thread ends from its last registers, and so shows how many it has.
+    if (instruction.ends_thread && !program->register_count)
+        program->register_count =
+            instruction.sources[0].value <
+                    FILE_GENERAL + USUAL_REGISTERS * program->chip->register_size
+                ? USUAL_REGISTERS
+                : MAX_REGISTERS;
 }
 
 // The assembler has no directives, so a kernel declares its needs in comments, as Intel's compiler
@@ -426,6 +436,8 @@ KgStatus kg_xe_sim_read(KgContext *context, KgArena *arena, const KgSource *sour
             reader.at++;
         reader.failed = false;
     }
+    if (!program->register_count)
+        program->register_count = USUAL_REGISTERS;
     if (reader.status == KG_OK)
         resolve_labels(&reader, &labels);
     return reader.status;

@@ -67,25 +67,21 @@ static bool report_race(const Access *access, bool writes, KgSharedOutcome outco
     return false;
 }
 
-static KgSharedOutcome move_piece(Access *access, bool writes, uint32_t start, uint32_t thread) {
+static KgSharedOutcome move_piece(Access *access, bool writes, uint32_t start) {
     KgSharedMemory *slm = &access->machine->slm;
-    KgSharedAccess who = {access->machine->instruction->location, thread};
+    KgSharedAccess who = {access->machine->instruction->location, access->machine->thread->index};
     uint32_t size = (uint32_t)kg_min(access->size - start, SHARED_PIECE);
-    return writes ? kg_shared_write(slm, who, access->address + start, size, access->bytes + start)
-                  : kg_shared_read(slm, who, access->address + start, size, access->bytes + start);
+    bool atomic = access->message->action == ACTION_ATOMIC;
+    if (writes)
+        return (atomic ? kg_shared_atomic_write : kg_shared_write)(
+            slm, who, access->address + start, size, access->bytes + start);
+    return (atomic ? kg_shared_atomic_read : kg_shared_read)(slm, who, access->address + start,
+                                                             size, access->bytes + start);
 }
 
 static bool move_shared(Access *access, bool writes) {
-    Machine *machine = access->machine;
-    bool atomic = access->message->action == ACTION_ATOMIC;
-    if (atomic)
-        kg_map_put(machine->arena, &machine->slm_atomics, machine->instruction->location, true);
     for (uint32_t done = 0; done < access->size; done += SHARED_PIECE) {
-        KgSharedOutcome outcome = move_piece(access, writes, done, machine->thread->index);
-        // Atomics do not race with one another: the later one acts in the name of the earlier.
-        if (atomic && outcome.verdict == KG_SHARED_RACE_WITH_WRITE &&
-            kg_map_get(&machine->slm_atomics, outcome.earlier.location))
-            outcome = move_piece(access, writes, done, outcome.earlier.wave);
+        KgSharedOutcome outcome = move_piece(access, writes, done);
         if (outcome.verdict == KG_SHARED_OUT_OF_BOUNDS)
             return report_outside(access, writes);
         if (outcome.verdict != KG_SHARED_OK)
@@ -98,11 +94,18 @@ static bool move_shared(Access *access, bool writes) {
 
 // Scratch keeps never-written bits, because a spill saves a register whatever it holds.
 static bool move_scratch(Access *access, bool writes) {
-    const Thread *thread = access->machine->thread;
-    if (access->address + access->size > access->machine->program->scratch_size)
+    Thread *thread = access->machine->thread;
+    uint64_t end = access->address + access->size;
+    uint32_t used = thread->scratch.count;
+    if (end > access->machine->program->scratch_size)
         return report_outside(access, writes);
-    uint8_t *bytes = thread->scratch + access->address;
-    uint8_t *undefined = thread->undefined_scratch + access->address;
+    if (end > used) {
+        KG_EXTEND(access->machine->arena, &thread->scratch, (uint32_t)end);
+        KG_EXTEND(access->machine->arena, &thread->undefined_scratch, (uint32_t)end);
+        memset(thread->undefined_scratch.items + used, UINT8_MAX, end - used);
+    }
+    uint8_t *bytes = thread->scratch.items + access->address;
+    uint8_t *undefined = thread->undefined_scratch.items + access->address;
     memcpy(writes ? bytes : access->bytes, writes ? access->bytes : bytes, access->size);
     memcpy(writes ? undefined : access->undefined, writes ? access->undefined : undefined,
            access->size);
@@ -355,6 +358,11 @@ bool kg_xe_sim_run_send(Machine *machine, const Message *message) {
     machine->statistics.messages[send->pipe == PIPE_SLM][message->action]++;
     if (message->action == ACTION_FENCE && !lanes)
         return kg_xe_sim_fault(machine, "this fence has no enabled lane, and would be dropped");
+    // A fence and a later atomic are how one thread hands SLM to another without a barrier.
+    if (message->action == ACTION_FENCE && send->pipe == PIPE_SLM)
+        kg_shared_release(&machine->slm, machine->thread->index);
+    if (message->action == ACTION_ATOMIC && message->result_length && lanes)
+        kg_shared_acquire(&machine->slm, machine->thread->index);
     if (message->action == ACTION_FENCE || !lanes)
         return true;
     if (message->action == ACTION_SIGNAL)

@@ -18,7 +18,7 @@ static void start_thread(const Machine *machine, Thread *thread) {
     uint32_t size = registers_end(machine->program);
     memset(thread->undefined, UINT8_MAX, size);
     memset(thread->origins, 0, size / 4 * sizeof *thread->origins);
-    memset(thread->undefined_scratch, UINT8_MAX, machine->program->scratch_size);
+    thread->scratch.count = thread->undefined_scratch.count = 0;
     thread->next = machine->program->entry;
     thread->ended = false;
     thread->active = lane_mask(
@@ -219,7 +219,7 @@ static bool run_grid(Machine *machine) {
 }
 
 static void create_threads(Machine *machine) {
-    uint32_t size = registers_end(machine->program), scratch = machine->program->scratch_size;
+    uint32_t size = registers_end(machine->program);
     machine->threads = KG_NEW_ARRAY(machine->arena, Thread, machine->payload->thread_count);
     for (uint32_t i = 0; i < machine->payload->thread_count; i++) {
         Thread *thread = &machine->threads[i];
@@ -227,8 +227,6 @@ static void create_threads(Machine *machine) {
         thread->bytes = KG_NEW_ARRAY(machine->arena, uint8_t, size);
         thread->undefined = KG_NEW_ARRAY(machine->arena, uint8_t, size);
         thread->origins = KG_NEW_ARRAY(machine->arena, KgLocation, size / 4);
-        thread->scratch = KG_NEW_ARRAY(machine->arena, uint8_t, 2 * scratch + 1);
-        thread->undefined_scratch = thread->scratch + scratch;
     }
 }
 

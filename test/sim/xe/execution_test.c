@@ -215,6 +215,22 @@ START_TEST(thread_may_spin_until_a_later_one_stores) {
 }
 END_TEST
 
+// Thread 0 stores to SLM and raises a flag there, which thread 1 reads before it loads.
+START_TEST(fence_and_atomic_hand_over_slm) {
+    Kernel kernel = {.text = kg_format(test_context->arena,
+                                       "(W) mov (1) r20:ud 0:ud; (W) mov (1) r21:ud 4:ud\n"
+                                       "(W) cmp (1) (eq)f0.0 null:d r3.0:d 0:w\n"
+                                       "(W&f0.0) store.slm.d32t.a32 (1) [r20:1] r3:1 {A@1,$1}\n%s"
+                                       "(W) atomic_store.slm.d32.a32 (1) r22:1 [r21:1] r3:1 {$2}\n"
+                                       "(W&~f0.0) load.slm.d32t.a32 (1) r23:1 [r20:1] {$3}",
+                                       _i ? SLM_FENCE : ""),
+                     .hpc = true,
+                     .items = 32};
+    ck_assert_int_eq(run_kernel(&kernel), _i ? KG_OK : KG_FAULTED);
+    ck_assert_contains(test_diagnostics(), _i ? "" : "SLM race");
+}
+END_TEST
+
 void register_execution_tests(TCase *tests) {
     tcase_add_loop_test(tests, program_gives_its_lanes, 0, KG_COUNT_OF(rows));
     tcase_add_loop_test(tests, result_is_ready_after_eleven_instructions, 9, 11);
@@ -222,6 +238,7 @@ void register_execution_tests(TCase *tests) {
     tcase_add_loop_test(tests, dpasw_takes_later_rows_from_the_odd_thread, 1, 9);
     tcase_add_loop_test(tests, local_ids_follow_the_arguments, 0, 3);
     tcase_add_test(tests, thread_may_spin_until_a_later_one_stores);
+    tcase_add_loop_test(tests, fence_and_atomic_hand_over_slm, 0, 2);
     tcase_add_test(tests, label_picks_the_kernel);
     tcase_add_test(tests, trace_and_statistics_show_the_run);
 }

@@ -80,15 +80,15 @@ static const struct {
     // Scratch.
     {"//.spill size 28\n" SCRATCH SPILL,
      "writes 32 bytes at 0x0, outside the thread's 28 bytes of scratch", 9, 0},
-    {"//.spill size 32\n" SCRATCH FILL "\n(W) store.ugm.d32t.a64 (1) [r1:1] r22:1 {$3}",
+    {"\n" SCRATCH FILL "\n(W) store.ugm.d32t.a64 (1) [r1:1] r22:1 {$3}",
      "never-written value reaches a store", 10, 9},
     {"//.spill size 32\n" SCRATCH SPILL FILL "\n(W) store.ugm.d32x2t.a64 (1) [r1:1] r22:1 {$3}",
      "never-written value reaches a store", 10, 9},
     {"//.spill size 32\n" SCRATCH "(W) mov (1) a0.2:ud 0:ud; " FILL, "that of scratch", 9, 0},
     {"//.spill size 32\n" SCRATCH "(W) load.ugm.d32t.a32 (1) r22:1 ss[a0.2][r92:1] {$3}",
      "it takes {ExBSO}", 9, 0},
-    {"kernel0_a: jmpi mine; kernel1_b:\n//.spill size 32\nmine:" SCRATCH SPILL,
-     "0 bytes of scratch", 10, 0},
+    {"//.spill size 0\nkernel0_a: " SCRATCH SPILL END "kernel1_b:\n//.spill size 32",
+     "0 bytes of scratch", 9, 0},
     // Pairs and control flow.
     {ODD_THREAD "(W&f0.0) jmpi next; nop; next:", "disagree on this jmpi", 8, 0},
     {ODD_THREAD "(f0.0) goto (8) out out\ndpasw.8x2 (8) r40:f null:f r20:hf r30:hf {$1}\nout: join "

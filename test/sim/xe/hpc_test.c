@@ -83,6 +83,7 @@ static const struct {
     {"mov (16) r20:q r2:d", "offset and stride", KG_FAULTED},
     {"mov (32) r20:q r2:q", "more than two registers", KG_FAULTED},
     {"mov (8) r20:q r[a0.0]<1,0>:q", "several addresses", KG_FAULTED},
+    {"//.thread_config numGRF=256", "from one of the last 16", KG_FAULTED},
     {"mov (16) acc4:d 0:w", "beyond its register", KG_FAULTED},
     {"dpas.8x8 (8) r40:f r40:f r20:hf r30:hf {$1}", "has 16 lanes", KG_FAULTED},
     {"dpas.8x8 (16) r40:f r40:f r20:hf r30.8:hf {$1}", "rows of A", KG_FAULTED},
@@ -109,8 +110,7 @@ START_TEST(text_gets_its_verdict) {
 END_TEST
 
 START_TEST(large_registers_halve_the_threads) {
-    Kernel kernel = {.text = "//.thread_config numGRF=256\n"
-                             "(W) mov (8) acc7:ud r0:ud; (W) mov (8) r255:ud acc7:ud\n"
+    Kernel kernel = {.text = "(W) mov (8) acc7:ud r0:ud; (W) mov (8) r255:ud acc7:ud\n"
                              "(W) send.gtwy (8) null r255 null:0 0x0 0x02000010 {EOT,A@1,$0}",
                      .bare = true,
                      .hpc = true,
