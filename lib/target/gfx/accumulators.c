@@ -17,7 +17,8 @@ static uint32_t find_accumulators(const KgMachine *machine, const uint32_t *part
     uint32_t most = 0;
     for (uint32_t place = 0; place < machine->code.count; place++) {
         const KgInstruction *instruction = machine->code.items[place];
-        for (uint32_t i = 0; instruction->opcode == V_MFMA && i < instruction->result_count; i++)
+        for (uint32_t i = 0; row_of(instruction)->unit == MATRIX && i < instruction->result_count;
+             i++)
             found[instruction->values[i]] = true;
         const KgInstruction *merge = merge_of(machine, partners, place);
         uint32_t count = 0;
@@ -35,7 +36,8 @@ static bool wants_accumulator(const KgInstruction *instruction, const KgInstruct
     if (merge)
         return index >= instruction->condition_count &&
                found[merge->values[index - instruction->condition_count]];
-    return instruction->opcode == V_MFMA && index >= 2U * instruction->bytes;
+    return row_of(instruction)->unit == MATRIX &&
+           index - instruction->bytes < addend_count(instruction);
 }
 
 static void copy_operands(KgMachine *machine, KgArena *arena, const uint32_t *partners,
@@ -65,13 +67,14 @@ static void copy_operands(KgMachine *machine, KgArena *arena, const uint32_t *pa
 
 static bool multiplies(const KgMachine *machine) {
     KG_FOR_EACH (KgInstruction *const, instruction, &machine->code)
-        if ((*instruction)->opcode == V_MFMA)
+        if (row_of(*instruction)->unit == MATRIX)
             return true;
     return false;
 }
 
 bool kg_gfx_place_accumulators(KgMachine *machine) {
-    if (register_share(machine) < VECTORS_IN_SIMD || !multiplies(machine))
+    if (!kg_chip_has(machine->chip, KG_FEATURE_MFMA) ||
+        register_share(machine) < 2 * VECTOR_COUNT || !multiplies(machine))
         return true;
     KgArena *arena = kg_arena_create(machine->context);
     const uint32_t *partners = kg_match_markers(machine, arena);
@@ -79,7 +82,7 @@ bool kg_gfx_place_accumulators(KgMachine *machine) {
     uint32_t most = 0;
     for (unsigned sweep = 0; sweep < SWEEPS; sweep++)
         most = find_accumulators(machine, partners, found);
-    if (most >= CROWD || machine->frugal) {
+    if (most >= CROWD || machine->frugal || machine->uses_scratch) {
         for (KgValue value = 0; value < machine->values.count; value++)
             if (found[value])
                 kg_value(machine, value)->file = ACCUMULATOR;

@@ -7,10 +7,16 @@ static KgOpcodeInfo describe(unsigned opcode) {
     return (KgOpcodeInfo){row->mnemonic, row->traits & EFFECT ? KG_M_EFFECT : 0};
 }
 
+// The allocator does this job. Scripts may still print or stop here.
+static bool relieve_scalars(KgMachine *machine) {
+    (void)machine;
+    return true;
+}
+
 static const KgMachinePass passes[] = {
     {"select", kg_gfx_select},
     {"place-accumulators", kg_gfx_place_accumulators},
-    {"relieve-scalars", kg_gfx_relieve_scalars},
+    {"relieve-scalars", relieve_scalars},
     {"allocate-registers", kg_gfx_allocate},
     {"expand", kg_gfx_expand},
     {"insert-waits", kg_gfx_insert_waits},
@@ -23,6 +29,7 @@ static const KgMachinePass passes[] = {
 const KgBackEnd kg_gfx_back_end = {.wide_integers = true,
                                    .workitem_ids = true,
                                    .can_access = kg_gfx_can_access,
+                                   .takes = kg_gfx_takes,
                                    .lane_budget = kg_gfx_lane_budget,
                                    .describe = describe,
                                    .passes = passes,

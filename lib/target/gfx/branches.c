@@ -3,9 +3,9 @@
 // only adds wait states, so it can come last.
 #include "target/gfx/passes.h"
 
-// An instruction has at most two dwords. Two stretches leave room for over 8,000 relays between
-// them, and there are at most two for each level of nesting.
-enum { STRETCH = 6000 };
+// Two stretches leave room for over 8,000 relays between them, and there are at most two for each
+// level of nesting.
+enum { STRETCH_DWORDS = 12000 };
 
 typedef struct Relay {
     uint32_t label, onward;
@@ -38,22 +38,23 @@ static void add_cut(KgMachine *machine, KgArena *arena, KgCode *out, const Cut *
 
 bool kg_gfx_relay_branches(KgMachine *machine) {
     const KgCode *code = &machine->code;
-    if (code->count <= 2 * STRETCH)
+    uint32_t stretch = STRETCH_DWORDS / gfx_of(machine)->longest_instruction;
+    if (code->count <= 2 * stretch)
         return true;
     KgArena *arena = kg_arena_create(machine->context);
     uint32_t *stretches = KG_NEW_ARRAY(arena, uint32_t, target_of(machine)->label_count);
-    Cut *cuts = KG_NEW_ARRAY(arena, Cut, code->count / STRETCH + 1);
+    Cut *cuts = KG_NEW_ARRAY(arena, Cut, code->count / stretch + 1);
     KgCode out = {0};
     for (uint32_t place = 0; place < code->count; place++)
         if (code->items[place]->opcode == LABEL)
-            stretches[code->items[place]->immediate] = place / STRETCH;
+            stretches[code->items[place]->immediate] = place / stretch;
     for (uint32_t place = 0; place < code->count; place++)
         if (has_trait(code->items[place], BRANCH))
-            relay(machine, arena, cuts, code->items[place], place / STRETCH,
+            relay(machine, arena, cuts, code->items[place], place / stretch,
                   stretches[code->items[place]->immediate]);
     for (uint32_t place = 0; place < code->count; place++) {
-        if (place % STRETCH == 0 && cuts[place / STRETCH].count)
-            add_cut(machine, arena, &out, &cuts[place / STRETCH]);
+        if (place % stretch == 0 && cuts[place / stretch].count)
+            add_cut(machine, arena, &out, &cuts[place / stretch]);
         KG_PUSH(arena, &out, code->items[place]);
     }
     replace_code(machine, &out);

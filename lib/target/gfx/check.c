@@ -4,24 +4,25 @@
 
 static bool takes_constant(const KgMachine *machine, char letter, KgValue value) {
     uint32_t bits = kg_value(machine, value)->maximum;
-    if (letter == 'o')
+    if (letter == 'o' || letter == 'z' || (letter == 'n' && chip_has(machine, KG_GFX_12)))
         return bits == 0;
     if (letter == 'k')
         return is_short_integer(bits);
     return letter == 'x' || letter == 'c' ||
-           (strchr("XCnrw", letter) && !is_literal(machine, value));
+           (strchr("XCKnrw", letter) && !is_literal(machine, value));
 }
 
 static const char *operand_fault(const KgMachine *machine, const KgInstruction *instruction,
                                  char letter, KgValue value) {
     static const char *const letters[] = {
-        [SCALAR] = "xcsXCSMqeniw", [VECTOR] = "xvXVdoarhw", [ACCUMULATOR] = "rg"};
+        [SCALAR] = "xcsXCSMKPqQenimwz", [VECTOR] = "xvXVdotuabrhw", [ACCUMULATOR] = "drg"};
     const KgValueInfo *info = kg_value(machine, value);
     if (!info->definition)
         return takes_constant(machine, letter, value) ? NULL : "a constant that it cannot encode";
-    if (!strchr(letters[info->file], letter) || (letter == 'i' && info->physical != VCC))
+    if (!strchr(letters[info->file], letter) || (letter == 'i' && info->physical != VCC) ||
+        (letter == 'm' && info->physical != M0))
         return "a register of the wrong kind";
-    if (info->size != kg_gfx_width(instruction, letter) ||
+    if (info->size != kg_gfx_width(machine, instruction, letter) ||
         info->physical % alignment_of(info->file, info->size))
         return "a tuple of the wrong size or alignment";
     bool is_special = info->file == SCALAR && info->physical >= VCC;
@@ -30,31 +31,42 @@ static const char *operand_fault(const KgMachine *machine, const KgInstruction *
     return NULL;
 }
 
-// A vector instruction can read one scalar or literal, and a scalar one can have one literal.
+// A vector instruction has the scalars of its bus, and any has room for one literal.
 static const char *source_fault(const KgMachine *machine, const KgInstruction *instruction) {
     bool is_vector = row_of(instruction)->unit == VALU;
-    KgValue taken = 0;
+    KgValue taken[MAX_SLOTS], literal = 0;
+    unsigned count = 0;
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         KgValue value = kg_operands(instruction)[i];
-        bool literal = is_literal(machine, value);
-        if (!literal && !(is_vector && is_in(machine, value, SCALAR)))
+        if (is_vector && is_in(machine, value, SCALAR) &&
+            !overlaps_any(machine, value, taken, count))
+            taken[count++] = value;
+        if (!is_literal(machine, value))
             continue;
-        if (taken && taken != value && !overlap(machine, taken, value))
-            return "too many scalar sources";
-        if (literal && is_vector && (i || !kg_gfx_is_short(machine, instruction)))
+        if (literal && literal != value)
+            return "two literals";
+        if (is_vector && !chip_has(machine, KG_GFX_12) &&
+            (i || !kg_gfx_is_short(machine, instruction)))
             return "a literal in its long encoding";
-        taken = value;
+        literal = value;
     }
-    return NULL;
+    return count + (literal != 0) > bus_width(machine, row_of(instruction))
+               ? "too many scalar sources"
+               : NULL;
+}
+
+static uint32_t largest_offset(const KgMachine *machine, const KgInstruction *access) {
+    if (has_trait(access, COPIES))
+        return 0;
+    Unit unit = row_of(access)->unit;
+    return unit == VMEM ? max_vmem_offset(machine) : unit == LDS ? MAX_LDS_OFFSET : MAX_SMEM_OFFSET;
 }
 
 static const char *fault_of(const KgMachine *machine, const KgInstruction *instruction) {
-    static const uint32_t largest_offsets[] = {
-        [SMEM] = MAX_SMEM_OFFSET, [VMEM] = MAX_VMEM_OFFSET, [LDS] = MAX_LDS_OFFSET};
     const OpcodeRow *row = row_of(instruction);
     if (row->unit == PSEUDO)
         return instruction->opcode == LABEL ? NULL : "no encoding";
-    if (largest_offsets[row->unit] && instruction->immediate > largest_offsets[row->unit])
+    if (is_access(instruction) && instruction->immediate > largest_offset(machine, instruction))
         return "an offset out of range";
     for (uint32_t i = 0; i < value_count(instruction); i++) {
         const char *letter = i < instruction->result_count

@@ -30,7 +30,7 @@ static KgValue copy(Selector *selector, KgValue value, File file) {
     KgInstruction model = {.opcode = KG_M_COPY, .result_count = 1, .operand_count = 1};
     bool is_bool = kg_value(selector->machine, value)->is_bool;
     KgValue result = kg_gfx_make_result(selector, kg_gfx_append(selector, model, &value), 0, file,
-                                        is_bool ? 2 : 1);
+                                        is_bool ? mask_size(selector->machine) : 1);
     kg_value(selector->machine, result)->is_bool = is_bool;
     return result;
 }
@@ -146,7 +146,7 @@ static bool make_inline(Selector *selector, const OpcodeRow *row, Operand *opera
 static void fit_scalar_sources(Selector *selector, const OpcodeRow *row, Operand *sources) {
     KgValue literal = 0;
     for (const char *letter = row->operands; *letter; letter++, sources++) {
-        bool takes_constant = *letter == 'c' || *letter == 'C';
+        bool takes_constant = *letter == 'c' || *letter == 'C' || *letter == 'K';
         if (takes_constant && make_inline(selector, row, sources))
             continue;
         if (*letter == 'c' && is_constant(selector->machine, sources->low) &&
@@ -157,36 +157,52 @@ static void fit_scalar_sources(Selector *selector, const OpcodeRow *row, Operand
     }
 }
 
-static bool takes_literal(const Selector *selector, const OpcodeRow *row, const Operand *sources) {
-    if (!(row->traits & SHORT) || sources[0].high || sources[0].modifiers ||
-        strchr(row->results, 'M') || strchr(row->operands, 'M'))
+static bool takes_literal(const Selector *selector, const OpcodeRow *row, const Operand *sources,
+                          unsigned index) {
+    if (sources[index].high || sources[index].modifiers)
+        return false;
+    if (chip_has(selector->machine, KG_GFX_12))
+        return true;
+    if (index || !(row->traits & SHORT) || strchr(row->results, 'M') || strchr(row->operands, 'M'))
         return false;
     return !row->operands[1] || (is_vector(selector, sources[1].low) && !sources[1].modifiers);
 }
 
-// A vector instruction reads one scalar or literal, a mask included, over the constant bus.
+// What a vector instruction reads over the constant bus.
+typedef struct Bus {
+    unsigned room;
+    bool has_literal;
+    KgValue last, fitted; // not of a tuple, which allocation may copy for each use
+} Bus;
+
+static void put_on_bus(Selector *selector, Bus *bus, Operand *operand, bool takes_literal) {
+    bus->room--;
+    bus->last = operand->high ? 0 : operand->low;
+    if (takes_literal && !bus->has_literal)
+        bus->has_literal = true;
+    else
+        *operand = kg_gfx_to_registers(selector, *operand, SCALAR);
+    bus->fitted = operand->low;
+}
+
 static void fit_vector_sources(Selector *selector, const OpcodeRow *row, Operand *sources) {
-    bool bus_taken = strchr(row->operands, 'M');
-    KgValue on_bus = 0, fitted = 0; // not of a tuple, which allocation may copy for each use
+    Bus bus = {.room = bus_width(selector->machine, row) - (strchr(row->operands, 'M') != NULL)};
     for (unsigned i = 0; row->operands[i]; i++) {
         char letter = row->operands[i];
         Operand *operand = &sources[i];
         if (letter != 'x' && letter != 'X') {
-            bool vector = letter == 'v' || letter == 'V';
+            bool vector = letter == 'v' || letter == 'V' || letter == 'h';
             *operand = kg_gfx_to_registers(selector, *operand, vector ? VECTOR : SCALAR);
         } else if (make_inline(selector, row, operand)) {
             continue;
-        } else if (operand->low == on_bus && !operand->high) {
-            operand->low = fitted;
-        } else if (bus_taken || has_vector(selector, *operand)) {
+        } else if (operand->low == bus.last && !operand->high) {
+            operand->low = bus.fitted;
+        } else if (!bus.room || has_vector(selector, *operand)) {
             *operand = kg_gfx_to_registers(selector, *operand, VECTOR);
         } else {
-            bus_taken = true;
-            on_bus = operand->high ? 0 : operand->low;
-            if (i || !is_constant(selector->machine, operand->low) ||
-                !takes_literal(selector, row, sources))
-                *operand = kg_gfx_to_registers(selector, *operand, SCALAR);
-            fitted = operand->low;
+            put_on_bus(selector, &bus, operand,
+                       is_constant(selector->machine, operand->low) &&
+                           takes_literal(selector, row, sources, i));
         }
     }
 }
@@ -195,13 +211,13 @@ static Operand make_results(Selector *selector, KgInstruction *instruction) {
     unsigned next = 0;
     for (const char *letter = row_of(instruction)->results; *letter; letter++) {
         File file = *letter == 'v' || *letter == 'V' ? VECTOR : SCALAR;
-        unsigned width = kg_gfx_width(instruction, *letter);
+        unsigned width = kg_gfx_width(selector->machine, instruction, *letter);
         if (*letter == 'V' || *letter == 'S') {
             kg_gfx_make_result(selector, instruction, next++, file, 1);
             width = 1;
         }
         KgValue value = kg_gfx_make_result(selector, instruction, next++, file, width);
-        if (*letter == 'M' && instruction->opcode != PAIR) {
+        if (*letter == 'M') {
             kg_value(selector->machine, value)->is_bool = true;
             selector->second_result = value;
         }
@@ -220,7 +236,7 @@ Operand kg_gfx_emit(Selector *selector, Opcode opcode, const Operand *given) {
         sources[1] = given[0];
     }
     const OpcodeRow *row = &kg_gfx_opcodes[opcode];
-    if (row->unit == VALU)
+    if (row->unit == VALU || row->unit == LDS)
         fit_vector_sources(selector, row, sources);
     else
         fit_scalar_sources(selector, row, sources);
@@ -236,6 +252,13 @@ Operand kg_gfx_emit(Selector *selector, Opcode opcode, const Operand *given) {
             operands[model.operand_count++] = sources[i].high;
     }
     return make_results(selector, kg_gfx_append(selector, model, operands));
+}
+
+Operand kg_gfx_emit_with(Selector *selector, Opcode opcode, uint32_t immediate, Operand first,
+                         Operand second) {
+    Operand result = EMIT(selector, opcode, first, second);
+    kg_value(selector->machine, result.low)->definition->immediate = immediate;
+    return result;
 }
 
 KgValue kg_gfx_emit_values(Selector *selector, Opcode opcode, const KgValue *sources) {

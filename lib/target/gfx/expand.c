@@ -4,14 +4,13 @@
 #include "target/gfx/expander.h"
 
 enum {
-    DEBUG_TRAP = 2,              // the id of llvm.trap in the HSA trap handler's ABI
-    RAW_BUFFER_FORMAT = 0x20000, // the last dword of a descriptor: 32-bit data, no swizzle
+    DEBUG_TRAP = 2, // the id of llvm.trap in the HSA trap handler's ABI
     MAX_MASKED_RUN = 32,
     LOGIC_DEPTH = 3,
 };
 
-static KgValue pair_at(Expander *expander, unsigned physical) {
-    return kg_gfx_register(expander, SCALAR, physical, 2);
+static KgValue mask_at(Expander *expander, unsigned physical) {
+    return kg_gfx_register(expander, SCALAR, physical, mask_size(expander->machine));
 }
 
 static KgInstruction *create(Expander *expander, Opcode opcode, const KgValue *values) {
@@ -26,6 +25,8 @@ static KgInstruction *create(Expander *expander, Opcode opcode, const KgValue *v
 }
 
 static void append(Expander *expander, KgInstruction *instruction) {
+    if (instruction->opcode == LABEL)
+        expander->scratch_page = 0;
     if (instruction->opcode == LABEL || writes_scc(instruction))
         expander->scc_setter = instruction->opcode == LABEL ? NULL : instruction;
     KG_PUSH(expander->arena, &expander->out, instruction);
@@ -34,8 +35,8 @@ static void append(Expander *expander, KgInstruction *instruction) {
 static void widen_exec(Expander *expander) {
     if (!expander->mask)
         return;
-    KgValue values[MAX_SLOTS] = {pair_at(expander, EXEC), pair_at(expander, VCC)};
-    append(expander, create(expander, S_MOV_B64, values));
+    KgValue values[MAX_SLOTS] = {mask_at(expander, EXEC), mask_at(expander, VCC)};
+    append(expander, create(expander, S_MOV_MASK, values));
     KG_LAST(&expander->out)->location = 0;
     expander->mask = 0;
 }
@@ -77,7 +78,7 @@ static KgInstruction *put_bare(Expander *expander, Opcode opcode, uint32_t immed
 
 static void put_masked(Expander *expander, KgInstruction *access, KgValue mask) {
     if (expander->mask != mask) {
-        PUT(expander, S_AND_SAVEEXEC_B64, pair_at(expander, VCC), mask);
+        PUT(expander, S_AND_SAVEEXEC, mask_at(expander, VCC), mask);
         expander->mask = mask;
         expander->masked_from = expander->out.count - 1;
     }
@@ -93,14 +94,14 @@ static Idle idle_lanes(const KgMachine *machine, KgValue mask, unsigned depth) {
         return LIKE_THE_REST;
     if (has_trait(maker, COMPARES))
         return ZEROS;
-    if (!depth || maker->opcode < S_AND_B64 || maker->opcode > S_XNOR_B64)
+    if (!depth || maker->opcode < S_AND_MASK || maker->opcode > S_XNOR_MASK)
         return UNKNOWN;
     Idle a = idle_lanes(machine, maker->values[1], depth - 1);
     Idle b = idle_lanes(machine, maker->values[2], depth - 1);
-    if ((maker->opcode == S_AND_B64 && (a == ZEROS || b == ZEROS)) ||
-        (maker->opcode == S_ANDN2_B64 && a == ZEROS))
+    if ((maker->opcode == S_AND_MASK && (a == ZEROS || b == ZEROS)) ||
+        (maker->opcode == S_ANDN2_MASK && a == ZEROS))
         return ZEROS;
-    return a == b && (a == LIKE_THE_REST || maker->opcode <= S_XOR_B64) ? a : UNKNOWN;
+    return a == b && (a == LIKE_THE_REST || maker->opcode <= S_XOR_MASK) ? a : UNKNOWN;
 }
 
 // Whether SCC is still as this test would set it. Logic on masks says if its result has any bit.
@@ -110,7 +111,7 @@ static bool is_in_scc(const Expander *expander, const KgInstruction *holder) {
     if (!setter)
         return false;
     if (row_of(setter)->unit == SALU)
-        return holder->immediate == S_AND_B64 &&
+        return holder->immediate == S_AND_MASK &&
                kg_value(expander->machine, test[0])->definition == setter &&
                idle_lanes(expander->machine, test[0], LOGIC_DEPTH) != UNKNOWN;
     return setter->immediate == holder->immediate && kg_operands(setter)[0] == test[0] &&
@@ -121,8 +122,8 @@ static void set_scc(Expander *expander, const KgInstruction *holder) {
     const KgValue *test = kg_operands(holder);
     if (is_in_scc(expander, holder))
         return;
-    if (holder->immediate == S_AND_B64)
-        PUT(expander, S_AND_B64, pair_at(expander, VCC), pair_at(expander, EXEC), test[0]);
+    if (holder->immediate == S_AND_MASK)
+        PUT(expander, S_AND_MASK, mask_at(expander, VCC), mask_at(expander, EXEC), test[0]);
     else
         PUT(expander, holder->immediate, test[0], test[1]);
     expander->scc_setter = holder;
@@ -199,15 +200,33 @@ static void expand_carry(Expander *expander, const KgInstruction *sum, Opcode lo
     kg_gfx_move(expander, sum->values[0], first);
 }
 
-// Above the base's 48 bits lies the stride, which must be 0.
+// Above a base of 48 bits lies the stride, which must be 0; above one of 57, the size begins.
 static void expand_descriptor(Expander *expander, const KgValue *values) {
     KgMachine *machine = expander->machine;
+    bool is_long = chip_has(machine, KG_GFX_LONG_ADDRESSES);
     kg_gfx_move(expander, kg_gfx_part(expander, values[0], 0), values[1]);
-    PUT(expander, S_AND_B32, kg_gfx_part(expander, values[0], 1), values[2],
-        kg_dword(machine, UINT16_MAX));
-    kg_gfx_move(expander, kg_gfx_part(expander, values[0], 2), kg_dword(machine, UINT32_MAX));
-    kg_gfx_move(expander, kg_gfx_part(expander, values[0], 3),
-                kg_dword(machine, RAW_BUFFER_FORMAT));
+    PUT(expander, is_long ? S_OR_B32 : S_AND_B32, kg_gfx_part(expander, values[0], 1), values[2],
+        kg_dword(machine, is_long ? UINT32_MAX << (57 - 32) : UINT16_MAX));
+    for (unsigned i = 0; i < 2; i++)
+        kg_gfx_move(expander, kg_gfx_part(expander, values[0], 2 + i),
+                    kg_dword(machine, gfx_of(machine)->raw_buffer[i]));
+}
+
+// x is in ttmp9, and y and z are the halves of ttmp7.
+static void expand_workgroup_id(Expander *expander, KgValue id, unsigned axis) {
+    KgValue given = kg_gfx_register(expander, SCALAR, TTMP0 + (axis ? 7 : 9), 1);
+    if (axis)
+        PUT(expander, axis == 1 ? S_AND_B32 : S_LSHR_B32, id, given,
+            kg_dword(expander->machine, axis == 1 ? UINT16_MAX : 16));
+    else
+        PUT(expander, S_MOV_B32, id, given);
+}
+
+static void expand_entry(Expander *expander) {
+    if (chip_has(expander->machine, KG_GFX_REPLAY_COUNTER))
+        put_bare(expander, SET_REPLAY_MODE, 0);
+    if (expander->machine->scratch_size)
+        kg_gfx_open_scratch(expander);
 }
 
 // Gives each tuple one value, in place.
@@ -226,22 +245,42 @@ static void collapse(Expander *expander, KgInstruction *instruction) {
     instruction->condition_count = 0;
 }
 
-static void expand_real(Expander *expander, KgInstruction *instruction) {
+static void move_operand(Expander *expander, KgValue *operand, KgValue to) {
+    kg_gfx_move(expander, to, *operand);
+    *operand = to;
+}
+
+static void place_operands(Expander *expander, KgInstruction *instruction) {
     const KgMachine *machine = expander->machine;
-    KgValue mask = 0, *values = instruction->values;
+    KgValue *values = instruction->values;
+    if (has_trait(instruction, NEEDS_VCC))
+        move_operand(expander, &values[4], mask_at(expander, VCC));
+    if (instruction->opcode == BUFFER_TO_LDS)
+        move_operand(expander, &values[3], kg_gfx_register(expander, SCALAR, M0, 1));
+    // The result starts at an even register, and shares none with a source.
+    if (has_trait(instruction, WIDE_SHIFT) && chip_has(machine, KG_GFX_SHIFT_COUNT_BUG) &&
+        is_in(machine, values[1], VECTOR) &&
+        (kg_value(machine, values[1])->physical + 1) % gfx_of(machine)->vector_granule == 0)
+        move_operand(expander, &values[1], kg_gfx_part(expander, values[0], 0));
+}
+
+static void shorten_fma(const KgMachine *machine, KgInstruction *fma) {
+    bool is_single = fma->opcode == V_FMA_F32;
+    if ((is_single || chip_has(machine, KG_GFX_FULL_F64)) && !fma->flags &&
+        overlap(machine, fma->values[0], fma->values[3]) && is_in(machine, fma->values[2], VECTOR))
+        fma->opcode = is_single ? V_FMAC_F32 : V_FMAC_F64;
+}
+
+static void expand_real(Expander *expander, KgInstruction *instruction) {
+    KgValue mask = 0;
     if (instruction->condition_count) {
         uint32_t zeros = instruction->flags & KG_ACCESS_ZERO_FILL ? instruction->result_count : 0;
         mask = kg_operands(instruction)[instruction->operand_count - zeros - 1];
     }
     collapse(expander, instruction);
-    if (has_trait(instruction, NEEDS_VCC)) {
-        kg_gfx_move(expander, pair_at(expander, VCC), values[4]);
-        values[4] = pair_at(expander, VCC);
-    }
-    if ((instruction->opcode == V_FMA_F32 || instruction->opcode == V_FMA_F64) &&
-        !instruction->flags && overlap(machine, values[0], values[3]) &&
-        is_in(machine, values[2], VECTOR))
-        instruction->opcode = instruction->opcode == V_FMA_F32 ? V_FMAC_F32 : V_FMAC_F64;
+    place_operands(expander, instruction);
+    if (instruction->opcode == V_FMA_F32 || instruction->opcode == V_FMA_F64)
+        shorten_fma(expander->machine, instruction);
     if (mask)
         put_masked(expander, instruction, mask);
     else
@@ -253,6 +292,10 @@ static void expand_instruction(Expander *expander, KgInstruction *instruction) {
     const KgValue *values = instruction->values, *sources = kg_operands(instruction);
     switch (instruction->opcode) {
     case ENTRY:
+        expand_entry(expander);
+        break;
+    case WORKGROUP_ID:
+        expand_workgroup_id(expander, values[0], instruction->immediate);
         break;
     case KG_M_COPY:
         kg_gfx_move(expander, values[0], sources[0]);
@@ -268,7 +311,7 @@ static void expand_instruction(Expander *expander, KgInstruction *instruction) {
         expand_choice(expander, instruction, S_CSELECT_B32, sources[2], sources[3]);
         break;
     case SELECT_MASK:
-        expand_choice(expander, instruction, S_CSELECT_B64, kg_truth(machine, true),
+        expand_choice(expander, instruction, S_CSELECT_MASK, kg_truth(machine, true),
                       kg_truth(machine, false));
         break;
     case TRAP_IF:
@@ -284,8 +327,8 @@ static void expand_instruction(Expander *expander, KgInstruction *instruction) {
         expand_descriptor(expander, values);
         break;
     case FIRST_SET:
-        PUT(expander, S_AND_B64, pair_at(expander, VCC), pair_at(expander, EXEC), sources[0]);
-        PUT(expander, S_FF1_I32_B64, values[0], pair_at(expander, VCC));
+        PUT(expander, S_AND_MASK, mask_at(expander, VCC), mask_at(expander, EXEC), sources[0]);
+        PUT(expander, S_FF1_MASK, values[0], mask_at(expander, VCC));
         break;
     case FENCE:
         put_unmasked(expander, instruction);
@@ -296,7 +339,7 @@ static void expand_instruction(Expander *expander, KgInstruction *instruction) {
 }
 
 static bool takes_vcc(const KgInstruction *instruction) {
-    bool tests_mask = instruction->immediate == S_AND_B64 &&
+    bool tests_mask = instruction->immediate == S_AND_MASK &&
                       (instruction->opcode == SELECT_DWORD || instruction->opcode == SELECT_MASK);
     return tests_mask || kg_is_marker(instruction) || instruction->condition_count ||
            instruction->opcode == TRAP_IF || instruction->opcode == FIRST_SET ||

@@ -1,4 +1,4 @@
-// What the two files of expansion share.
+// What the files of expansion share.
 #ifndef KG_TARGET_GFX_EXPANDER_H
 #define KG_TARGET_GFX_EXPANDER_H
 
@@ -18,6 +18,10 @@ typedef struct Expander {
     // While EXEC is narrowed and VCC has its old value: by which mask, and from where in `out`.
     KgValue mask;
     uint32_t masked_from;
+
+    // The scalars that reach scratch, and the bytes that the offset is known to stand for, or 0.
+    KgValue scratch_descriptor, scratch_offset;
+    uint32_t scratch_page;
 } Expander;
 
 // A value that names these registers.
@@ -31,6 +35,10 @@ KgInstruction *kg_gfx_put(Expander *expander, Opcode opcode, const KgValue *valu
 // Neither changes SCC, VCC or EXEC.
 void kg_gfx_move(Expander *expander, KgValue to, KgValue from);
 void kg_gfx_swap(Expander *expander, KgValue first, KgValue second);
+
+// The first comes before all other code. The second loads or stores one dword.
+void kg_gfx_open_scratch(Expander *expander);
+void kg_gfx_move_through_scratch(Expander *expander, KgValue to, KgValue from);
 
 // One dword of a value in registers; a constant is all its own dwords.
 KgValue kg_gfx_part(Expander *expander, KgValue value, unsigned index);

@@ -12,13 +12,20 @@ typedef struct Recent {
     uint32_t facts; // the pass's own, which follow from the instruction alone
 } Recent;
 
-typedef KG_VECTOR(Recent) History;
+enum { SET_COUNT = 5 };
+
+typedef struct History {
+    Recent *items;
+    uint32_t count, capacity;
+    uint64_t sets[SET_COUNT]; // the pass's own; where paths meet, they are joined
+} History;
 
 typedef struct Flow {
     KgMachine *machine;
     KgArena *arena;
     History history; // of the point in hand
     KgCode out;
+    void *state; // the pass's own
 } Flow;
 
 // Adds to `out` what must come before the instruction at `place`, then that instruction if it
@@ -26,6 +33,6 @@ typedef struct Flow {
 typedef void FlowStep(Flow *flow, uint32_t place);
 
 // Takes the steps over all the code until the loops have settled, and keeps the last `out`.
-void kg_gfx_follow_flow(KgMachine *machine, FlowStep *step);
+void kg_gfx_follow_flow(KgMachine *machine, FlowStep *step, void *state);
 
 #endif

@@ -8,6 +8,8 @@ libkgir_la_SOURCES += \
 	lib/target/gfx/expander.h \
 	lib/target/gfx/flow.c \
 	lib/target/gfx/flow.h \
+	lib/target/gfx/guard_replay.c \
+	lib/target/gfx/guard_scalars.c \
 	lib/target/gfx/hazards.c \
 	lib/target/gfx/isa.c \
 	lib/target/gfx/isa.h \
@@ -17,12 +19,19 @@ libkgir_la_SOURCES += \
 	lib/target/gfx/print_code.c \
 	lib/target/gfx/print_file.c \
 	lib/target/gfx/registers.c \
-	lib/target/gfx/relieve.c \
+	lib/target/gfx/scratch.c \
 	lib/target/gfx/select.c \
 	lib/target/gfx/select_condition.c \
 	lib/target/gfx/select_entry.c \
 	lib/target/gfx/select_float.c \
 	lib/target/gfx/select_integer.c \
+	lib/target/gfx/select_lanes.c \
+	lib/target/gfx/select_matrix.c \
 	lib/target/gfx/select_memory.c \
+	lib/target/gfx/select_narrow.c \
+	lib/target/gfx/select_order.c \
+	lib/target/gfx/select_tensor.c \
 	lib/target/gfx/selector.h \
+	lib/target/gfx/spelling.c \
+	lib/target/gfx/takes.c \
 	lib/target/gfx/waits.c

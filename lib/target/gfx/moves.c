@@ -1,5 +1,6 @@
-// The instructions that copy and exchange registers. M0, which nothing else uses, is the spare
+// The instructions that copy and exchange registers. M0, which keeps nothing for long, is the spare
 // scalar; accumulation registers need a spare vector.
+#include "codegen/allocate/allocate.h"
 #include "target/gfx/expander.h"
 
 KgValue kg_gfx_register(Expander *expander, File file, unsigned physical, unsigned size) {
@@ -34,7 +35,8 @@ static KgValue whole_pair(Expander *expander, KgValue value) {
 static bool widen_last(Expander *expander, Opcode opcode, KgValue to, KgValue from) {
     const KgMachine *machine = expander->machine;
     KgInstruction *last = expander->out.count ? KG_LAST(&expander->out) : NULL;
-    if (!last || last->opcode != opcode)
+    if (!last || last->opcode != opcode ||
+        (opcode == V_MOV_B32 && !chip_has(machine, KG_GFX_PAIR_MOVES)))
         return false;
     const KgValue *other = last->values;
     if (!(completes_pair(machine, other[0], to) && completes_pair(machine, other[1], from)) &&
@@ -84,14 +86,13 @@ static void move_dword(Expander *expander, KgValue to, KgValue from) {
 void kg_gfx_move(Expander *expander, KgValue to, KgValue from) {
     KgMachine *machine = expander->machine;
     KgValueInfo target = *kg_value(machine, to), source = *kg_value(machine, from);
-    KgValue zero = kg_dword(machine, 0);
-    // A bool is a mask in two scalars, or 0 or -1 in each lane of one vector.
-    if (source.definition && source.size > target.size)
-        PUT(expander, V_CNDMASK_B32, to, zero, kg_dword(machine, UINT32_MAX), from);
-    else if (source.definition && source.size < target.size)
-        PUT(expander, V_CMP_NE_U32, to, zero, from);
-    else if (!source.definition && source.is_bool && target.file == SCALAR)
-        PUT(expander, S_MOV_B64, to, from);
+    if (!source.definition && source.is_bool && target.file == SCALAR)
+        PUT(expander, S_MOV_MASK, to, from);
+    else if (target.file == KG_SCRATCH_FILE ||
+             (source.definition && source.file == KG_SCRATCH_FILE))
+        for (unsigned i = 0; i < target.size; i++)
+            kg_gfx_move_through_scratch(expander, kg_gfx_part(expander, to, i),
+                                        kg_gfx_part(expander, from, i));
     else
         for (unsigned i = 0; i < target.size; i++)
             move_dword(expander, kg_gfx_part(expander, to, i), kg_gfx_part(expander, from, i));

@@ -8,6 +8,7 @@
 typedef struct Target {
     // What the descriptor enables, in the order in which it fills the scalar registers.
     bool has_argument_pointer, has_workgroup_id[3];
+    uint32_t given_scalars;
     bool has_accumulators; // in their own file; the last vector register is then kept spare
     uint32_t label_count;
 } Target;
@@ -25,14 +26,18 @@ static inline uint32_t waves_in_workgroup(const KgMachine *machine) {
     return (kg_machine_workgroup_size(machine) + machine->wave - 1) / machine->wave;
 }
 
-// A compute unit has four SIMDs, which deal their registers out to their waves in granules.
-enum { SIMD_COUNT = 4, VECTORS_IN_SIMD = 512, VECTOR_GRANULE = 8 };
+// The waves of a workgroup share this many SIMDs.
+enum { SIMD_COUNT = 4 };
+
+static inline uint32_t vectors_for_each(const KgMachine *machine, uint32_t waves_in_simd) {
+    const KgGfxChip *gfx = gfx_of(machine);
+    return gfx->simd_vectors / waves_in_simd / gfx->vector_granule * gfx->vector_granule;
+}
 
 // The most vector and accumulation registers a wave can have: all the waves of a workgroup must fit
 // in one compute unit at once.
 static inline uint32_t register_share(const KgMachine *machine) {
-    uint32_t waves_in_simd = (waves_in_workgroup(machine) + SIMD_COUNT - 1) / SIMD_COUNT;
-    return VECTORS_IN_SIMD / waves_in_simd / VECTOR_GRANULE * VECTOR_GRANULE;
+    return vectors_for_each(machine, (waves_in_workgroup(machine) + SIMD_COUNT - 1) / SIMD_COUNT);
 }
 
 // For a marker, the one whose results its values flow to; else NULL.
@@ -54,7 +59,6 @@ static inline uint32_t flow_count(const KgInstruction *marker) {
 
 bool kg_gfx_select(KgMachine *machine);
 bool kg_gfx_place_accumulators(KgMachine *machine);
-bool kg_gfx_relieve_scalars(KgMachine *machine);
 bool kg_gfx_allocate(KgMachine *machine);
 bool kg_gfx_expand(KgMachine *machine);
 bool kg_gfx_insert_waits(KgMachine *machine);
@@ -62,6 +66,14 @@ bool kg_gfx_resolve_hazards(KgMachine *machine);
 bool kg_gfx_relay_branches(KgMachine *machine);
 bool kg_gfx_check(KgMachine *machine);
 
+// Parts of kg_gfx_resolve_hazards, which come when nothing moves any more.
+void kg_gfx_guard_scalars(KgMachine *machine);
+void kg_gfx_guard_replay(KgMachine *machine);
+
+// How many scalars the allocator must leave for reaching scratch.
+uint32_t kg_gfx_scratch_scalars(const KgMachine *machine);
+
+bool kg_gfx_takes(const KgMachine *machine, const KgInstruction *model, const KgValue *operands);
 bool kg_gfx_can_access(const KgMachine *machine, unsigned flags, unsigned dwords,
                        unsigned alignment);
 

@@ -5,21 +5,16 @@
 #include "support/bits.h"
 #include "target/gfx/passes.h"
 
-enum {
-    RESERVED_SCALARS = 6, // VCC, the XNACK mask and the flat scratch base
-    SCALARS_IN_SIMD = 800,
-    SCALAR_GRANULE = 16,
-    MAX_WAVES_IN_SIMD = 8,
-    ARGUMENT_ALIGNMENT = 8,
-};
+enum { SCALARS_IN_SIMD = 800, SCALAR_GRANULE = 16, ARGUMENT_ALIGNMENT = 8 };
+
+// VCC and, before gfx12, the XNACK mask and the flat scratch base.
+static uint32_t reserved_scalars(const KgMachine *machine) {
+    return chip_has(machine, KG_GFX_12) ? 2 : 6;
+}
 
 // The hardware fills the registers that the descriptor enables, used or not.
 static uint32_t scalars_of(const KgMachine *machine) {
-    const Target *target = target_of(machine);
-    uint32_t given = 2 * target->has_argument_pointer;
-    for (unsigned axis = 0; axis < 3; axis++)
-        given += target->has_workgroup_id[axis];
-    return kg_max(machine->used[SCALAR], given);
+    return kg_max(machine->used[SCALAR], target_of(machine)->given_scalars);
 }
 
 // The accumulation registers follow the vectors in one file.
@@ -34,22 +29,25 @@ static uint32_t vectors_of(const KgMachine *machine) {
 
 // In waves a SIMD.
 static uint32_t occupancy_with(const KgMachine *machine, uint32_t vectors) {
-    uint32_t by_vectors = VECTORS_IN_SIMD / kg_round_up(vectors, VECTOR_GRANULE);
-    uint32_t workgroups = machine->chip->lds_size / kg_max(machine->lds_size, 1);
+    const KgGfxChip *gfx = gfx_of(machine);
+    uint32_t by_vectors = gfx->simd_vectors / kg_round_up(vectors, gfx->vector_granule);
+    uint32_t workgroups = gfx->shared_lds / kg_max(machine->lds_size, 1);
     uint32_t by_lds = (workgroups * waves_in_workgroup(machine) + SIMD_COUNT - 1) / SIMD_COUNT;
-    return kg_min(by_vectors, kg_min(by_lds, MAX_WAVES_IN_SIMD));
+    return kg_min(by_vectors, kg_min(by_lds, gfx->simd_waves));
 }
 
 static uint32_t occupancy(const KgMachine *machine) {
     uint32_t by_scalars =
-        SCALARS_IN_SIMD / kg_round_up(scalars_of(machine) + RESERVED_SCALARS, SCALAR_GRANULE);
-    return kg_min(occupancy_with(machine, vectors_of(machine)), by_scalars);
+        SCALARS_IN_SIMD /
+        kg_round_up(scalars_of(machine) + reserved_scalars(machine), SCALAR_GRANULE);
+    uint32_t waves = occupancy_with(machine, vectors_of(machine));
+    return chip_has(machine, KG_GFX_12) ? waves : kg_min(waves, by_scalars);
 }
 
 uint32_t kg_gfx_lane_budget(const KgMachine *machine, uint32_t peak) {
-    enum { SLACK = 12, NAMED_VECTORS = 256 }; // for temporaries and for the gaps between tuples
+    enum { SLACK = 12 }; // for temporaries and for the gaps between tuples
     uint32_t waves = kg_max(occupancy_with(machine, peak + SLACK), 1);
-    return kg_min(VECTORS_IN_SIMD / waves / VECTOR_GRANULE * VECTOR_GRANULE, NAMED_VECTORS) - SLACK;
+    return kg_min(vectors_for_each(machine, waves), VECTOR_COUNT) - SLACK;
 }
 
 typedef enum Sort {
@@ -59,7 +57,7 @@ typedef enum Sort {
     LDSS,
     VMEMS,
     SMEMS,
-    WAITS,
+    WAITINGS,
     NOPS,
     BARRIERS,
     BRANCHES,
@@ -74,10 +72,13 @@ static Sort sort_of(const KgInstruction *instruction) {
     static const Sort by_unit[] = {
         [CONTROL] = BRANCHES, [SALU] = SALUS, [SMEM] = SMEMS, [VALU] = VALUS,
         [MATRIX] = MFMAS,     [VMEM] = VMEMS, [LDS] = LDSS};
-    return instruction->opcode == S_WAITCNT   ? WAITS
-           : instruction->opcode == S_NOP     ? NOPS
-           : instruction->opcode == S_BARRIER ? BARRIERS
-                                              : by_unit[row_of(instruction)->unit];
+    if (has_trait(instruction, WAITS))
+        return WAITINGS;
+    if (instruction->opcode == S_NOP || instruction->opcode == V_NOP)
+        return NOPS;
+    if (instruction->opcode >= S_BARRIER && instruction->opcode <= S_BARRIER_WAIT)
+        return BARRIERS;
+    return instruction->opcode == SET_REPLAY_MODE ? SALUS : by_unit[row_of(instruction)->unit];
 }
 
 static void print_mix(KgText *out, const Mix *before, const Mix *after) {
@@ -106,9 +107,13 @@ static void print_summary(KgText *out, const KgMachine *machine) {
     } OpenLoop;
     KG_VECTOR(OpenLoop) loops = {0};
     Mix mix = {0};
-    kg_text_format(out, "; @%s: %u VGPRs, %u AGPRs, %u SGPRs, %u bytes of LDS, occupancy %u\n",
+    kg_text_format(out, "; @%s: %u VGPRs, %u AGPRs, %u SGPRs, %u bytes of LDS, occupancy %u",
                    machine->name, machine->used[VECTOR], machine->used[ACCUMULATOR],
-                   scalars_of(machine) + RESERVED_SCALARS, machine->lds_size, occupancy(machine));
+                   scalars_of(machine) + reserved_scalars(machine), machine->lds_size,
+                   occupancy(machine));
+    if (machine->scratch_size)
+        kg_text_format(out, ", %u bytes of scratch", machine->scratch_size);
+    kg_text_character(out, '\n');
     KG_FOR_EACH (KgInstruction *const, each, &machine->code) {
         const KgInstruction *instruction = *each;
         if (instruction->opcode != LABEL)
@@ -126,29 +131,47 @@ static void print_summary(KgText *out, const KgMachine *machine) {
     print_mix(out, &(Mix){0}, &mix);
 }
 
+typedef struct Field {
+    const char *name;
+    uint32_t value;
+    bool present;
+} Field;
+
+static void print_fields(KgText *out, const char *before, const char *between, const Field *fields,
+                         size_t count) {
+    for (const Field *field = fields; field < fields + count; field++)
+        if (field->present)
+            kg_text_format(out, "%s%s%s%u\n", before, field->name, between, field->value);
+}
+
 static void print_descriptor(KgText *out, const KgMachine *machine) {
     const Target *target = target_of(machine);
-    const struct {
-        const char *name;
-        uint32_t value;
-    } fields[] = {
-        {"group_segment_fixed_size", machine->lds_size},
-        {"kernarg_size", machine->argument_size},
-        {"user_sgpr_kernarg_segment_ptr", target->has_argument_pointer},
-        {"system_sgpr_workgroup_id_x", target->has_workgroup_id[0]},
-        {"system_sgpr_workgroup_id_y", target->has_workgroup_id[1]},
-        {"system_sgpr_workgroup_id_z", target->has_workgroup_id[2]},
-        {"system_vgpr_workitem_id", last_axis(machine)},
-        {"next_free_vgpr", vectors_of(machine)},
-        {"next_free_sgpr", scalars_of(machine)},
-        {"accum_offset", first_accumulator(machine)},
-        {"float_denorm_mode_32", 3}, // subnormals in and out
-        {"float_denorm_mode_16_64", 3},
-        {"ieee_mode", 1},
+    bool gfx12 = chip_has(machine, KG_GFX_12), scratch = machine->scratch_size;
+    bool scratch_buffer = scratch && chip_has(machine, KG_GFX_BUFFER_SCRATCH);
+    const Field fields[] = {
+        {"group_segment_fixed_size", machine->lds_size, true},
+        {"private_segment_fixed_size", machine->scratch_size, scratch},
+        {"kernarg_size", machine->argument_size, true},
+        {"user_sgpr_private_segment_buffer", 1, scratch_buffer},
+        {"user_sgpr_kernarg_segment_ptr", target->has_argument_pointer, true},
+        {"wavefront_size32", machine->wave == 32, gfx12},
+        {"system_sgpr_private_segment_wavefront_offset", 1, scratch_buffer},
+        {"enable_private_segment", 1, scratch && !scratch_buffer},
+        {"system_sgpr_workgroup_id_x", target->has_workgroup_id[0], true},
+        {"system_sgpr_workgroup_id_y", target->has_workgroup_id[1], true},
+        {"system_sgpr_workgroup_id_z", target->has_workgroup_id[2], true},
+        {"system_vgpr_workitem_id", last_axis(machine), true},
+        {"next_free_vgpr", vectors_of(machine), true},
+        {"next_free_sgpr", scalars_of(machine), true},
+        {"accum_offset", first_accumulator(machine), !gfx12},
+        {"float_denorm_mode_32", 3, true}, // subnormals in and out
+        {"float_denorm_mode_16_64", 3, true},
+        {"ieee_mode", 1, !gfx12},
+        {"memory_ordered", 1, gfx12},
+        {"forward_progress", 1, gfx12},
     };
     kg_text_format(out, "\n\t.rodata\n\t.p2align 6\n\t.amdhsa_kernel %s\n", machine->name);
-    for (size_t i = 0; i < KG_COUNT_OF(fields); i++)
-        kg_text_format(out, "\t\t.amdhsa_%s %u\n", fields[i].name, fields[i].value);
+    print_fields(out, "\t\t.amdhsa_", " ", fields, KG_COUNT_OF(fields));
     kg_text_put(out, "\t.end_amdhsa_kernel\n");
 }
 
@@ -174,24 +197,20 @@ static const char *string_tag(const char *name) {
 }
 
 static void print_metadata(KgText *out, const KgMachine *machine) {
-    const struct {
-        const char *name;
-        uint32_t value;
-    } fields[] = {
-        {"kernarg_segment_size", machine->argument_size},
-        {"kernarg_segment_align", ARGUMENT_ALIGNMENT},
-        {"group_segment_fixed_size", machine->lds_size},
-        {"private_segment_fixed_size", 0},
-        {"wavefront_size", machine->wave},
-        {"sgpr_count", scalars_of(machine) + RESERVED_SCALARS},
-        {"vgpr_count", vectors_of(machine)},
-        {"agpr_count", machine->used[ACCUMULATOR]},
-        {"max_flat_workgroup_size", kg_machine_workgroup_size(machine)},
+    const Field fields[] = {
+        {"kernarg_segment_size", machine->argument_size, true},
+        {"kernarg_segment_align", ARGUMENT_ALIGNMENT, true},
+        {"group_segment_fixed_size", machine->lds_size, true},
+        {"private_segment_fixed_size", machine->scratch_size, true},
+        {"wavefront_size", machine->wave, true},
+        {"sgpr_count", scalars_of(machine) + reserved_scalars(machine), true},
+        {"vgpr_count", vectors_of(machine), true},
+        {"agpr_count", machine->used[ACCUMULATOR], !chip_has(machine, KG_GFX_12)},
+        {"max_flat_workgroup_size", kg_machine_workgroup_size(machine), true},
     };
     kg_text_format(out, "  - .name: %s%s\n    .symbol: %s.kd\n", string_tag(machine->name),
                    machine->name, machine->name);
-    for (size_t i = 0; i < KG_COUNT_OF(fields); i++)
-        kg_text_format(out, "    .%s: %u\n", fields[i].name, fields[i].value);
+    print_fields(out, "    .", ": ", fields, KG_COUNT_OF(fields));
     kg_text_format(out, "    .reqd_workgroup_size: [%u, %u, %u]\n    .args:%s\n",
                    machine->workgroup[0], machine->workgroup[1], machine->workgroup[2],
                    machine->arguments.count ? "" : " []");
@@ -207,8 +226,10 @@ void kg_gfx_print_file(KgText *out, const KgChip *chip, KgMachine *const *machin
     kg_text_put(out, "\t.amdhsa_code_object_version 5\n");
     for (uint32_t i = 0; i < count; i++)
         print_kernel(out, machines[i]);
-    // The instruction cache fetches ahead, so the code ends in s_nop, as much as LLVM gives it.
-    kg_text_put(out, "\n\t.text\n\t.p2alignl 6, 0xbf800000\n\t.fill 256, 4, 0xbf800000\n");
+    // The instruction cache fetches ahead, so the code ends as LLVM's does: in s_code_end or s_nop.
+    kg_text_put(out, chip->gfx->features & KG_GFX_12
+                         ? "\n\t.text\n\t.p2alignl 7, 0xbf9f0000\n\t.fill 96, 4, 0xbf9f0000\n"
+                         : "\n\t.text\n\t.p2alignl 6, 0xbf800000\n\t.fill 256, 4, 0xbf800000\n");
     kg_text_format(out,
                    "\n\t.amdgpu_metadata\n---\namdhsa.version: [1, 2]\n"
                    "amdhsa.target: amdgcn-amd-amdhsa--%s\namdhsa.kernels:%s\n",

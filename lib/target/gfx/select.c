@@ -1,7 +1,7 @@
 // Instruction selection: one walk that replaces each shared instruction with the chip's own.
 //
 // Integer work goes to the scalar unit if its sources are there, and all else to the vector unit,
-// so a uniform value may well live in a vector register. Every bool is a mask in two scalar
+// so a uniform value may well live in a vector register. Every bool is a mask in scalar
 // registers, right in the lanes that were launched. An instruction that its only user folds in is
 // selected all the same, and dropped with the other dead values at the end.
 //
@@ -25,6 +25,9 @@ const KgInstruction *kg_gfx_foldable(const Selector *selector, KgValue input, un
 static bool ends_in_vector(const Selector *selector, const KgInstruction *input) {
     if (input->opcode >= KG_M_FLOAT_ADD && input->opcode <= KG_M_CONVERT)
         return kg_is_float(input->type);
+    if (input->opcode == KG_M_STOCHASTIC || input->opcode == KG_M_RANDOM ||
+        input->opcode == KG_M_ATOMIC)
+        return true;
     if (input->opcode == KG_M_LOAD)
         return !(input->flags & KG_ACCESS_READ_ONLY);
     for (uint32_t i = 0; i < input->operand_count; i++)
@@ -46,6 +49,8 @@ static void survey(Selector *selector, const uint32_t *partners) {
         const KgInstruction *input = code->items[place];
         if (input->opcode == KG_M_LOAD || input->opcode == KG_M_STORE)
             kg_gfx_weigh_access(selector, input);
+        selector->copies_to_lds |=
+            input->opcode == KG_M_LOAD_TO_LDS || input->opcode == KG_M_TENSOR_LOAD;
         if (!kg_is_marker(input)) {
             bool vector = ends_in_vector(selector, input);
             for (uint32_t i = 0; i < input->result_count; i++)
@@ -117,36 +122,12 @@ static void select_marker(Selector *selector, const KgInstruction *input,
         follow_nesting(selector, input->opcode, outer_regions);
     for (uint32_t i = 0; i < input->result_count; i++) {
         bool is_bool = kg_value(selector->machine, input->values[i])->is_bool;
-        KgValue result = kg_gfx_make_result(selector, marker, i,
-                                            flow_file(selector, input->values[i]), is_bool ? 2 : 1);
+        KgValue result =
+            kg_gfx_make_result(selector, marker, i, flow_file(selector, input->values[i]),
+                               is_bool ? mask_size(selector->machine) : 1);
         kg_value(selector->machine, result)->is_bool = is_bool;
         selector->selected[input->values[i]] = result;
     }
-}
-
-static void select_matrix(Selector *selector, const KgInstruction *input) {
-    KgInstruction model = {.opcode = V_MFMA,
-                           .type = input->type,
-                           .variant = input->result_count,
-                           .bytes = input->bytes,
-                           .immediate = input->immediate,
-                           .result_count = input->result_count,
-                           .operand_count = input->operand_count};
-    KgValue *operands = KG_NEW_ARRAY(selector->arena, KgValue, input->operand_count);
-    uint32_t addend = 2 * input->bytes;
-    KgValue first = source(selector, input, addend);
-    bool is_inline = is_constant(selector->machine, first) && !is_literal(selector->machine, first);
-    for (uint32_t i = addend; i < input->operand_count; i++)
-        is_inline &= source(selector, input, i) == first;
-    if (is_inline) {
-        operands[addend] = first;
-        model.operand_count = addend + 1;
-    }
-    for (uint32_t i = 0; i < (is_inline ? addend : input->operand_count); i++)
-        operands[i] = kg_gfx_to_tuple(selector, source(selector, input, i), VECTOR);
-    KgInstruction *multiply = kg_gfx_append(selector, model, operands);
-    for (uint32_t i = 0; i < input->result_count; i++)
-        selector->selected[input->values[i]] = kg_gfx_make_result(selector, multiply, i, VECTOR, 1);
 }
 
 static void select_trap(Selector *selector, const KgInstruction *input) {
@@ -168,16 +149,23 @@ static bool select_instruction(Selector *selector, const KgInstruction *input) {
         define(selector, input, single(kg_gfx_select_integer(selector, input)));
     else if (opcode <= KG_M_SHIFT_RIGHT_WIDE)
         define(selector, input, kg_gfx_select_wide(selector, input));
+    else if (kg_gfx_narrow_opcode(selector->machine, input))
+        define(selector, input, single(kg_gfx_select_narrow(selector, input)));
     else if (opcode <= KG_M_CONVERT)
         define(selector, input, kg_gfx_select_float(selector, input));
-    else if (opcode == KG_M_LOAD || opcode == KG_M_STORE)
+    else if (opcode >= KG_M_SHUFFLE && opcode <= KG_M_SWAP_LANES)
+        define(selector, input, kg_gfx_select_lanes(selector, input));
+    else if (opcode == KG_M_LOAD || opcode == KG_M_STORE ||
+             (opcode >= KG_M_ATOMIC && opcode <= KG_M_LOAD_TRANSPOSED))
         kg_gfx_select_access(selector, input);
+    else if (opcode == KG_M_TENSOR_LOAD)
+        kg_gfx_select_tensor(selector, input);
     else if (opcode == KG_M_BARRIER || opcode == KG_M_WAIT_ALL)
         kg_gfx_select_barrier(selector, input);
     else if (opcode == KG_M_TRAP)
         select_trap(selector, input);
     else if (opcode == KG_M_MFMA)
-        select_matrix(selector, input);
+        kg_gfx_select_matrix(selector, input);
     else
         return false;
     return true;

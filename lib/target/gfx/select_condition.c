@@ -31,7 +31,7 @@ static Test mask_test(Selector *selector, KgValue mask, bool inverted) {
     uint32_t truth;
     if (kg_value_is_constant(selector->machine, mask, &truth))
         return (Test){S_CMP_NE_U32, number(selector, truth), number(selector, 0), inverted};
-    return (Test){S_AND_B64, mask, number(selector, 0), inverted};
+    return (Test){S_AND_MASK, mask, number(selector, 0), inverted};
 }
 
 Test kg_gfx_test(Selector *selector, KgValue input) {
@@ -64,7 +64,8 @@ static KgValue mask_of_test(Selector *selector, Test test) {
     KgInstruction model = {.opcode = SELECT_MASK, .result_count = 1, .operand_count = 2};
     KgValue operands[2];
     KgInstruction *instruction = kg_gfx_append_test(selector, model, test, operands);
-    KgValue mask = kg_gfx_make_result(selector, instruction, 0, SCALAR, 2);
+    KgValue mask =
+        kg_gfx_make_result(selector, instruction, 0, SCALAR, mask_size(selector->machine));
     kg_value(selector->machine, mask)->is_bool = true;
     return mask;
 }
@@ -82,8 +83,8 @@ static KgValue select_compare(Selector *selector, const KgInstruction *input) {
 }
 
 static KgValue select_logic(Selector *selector, const KgInstruction *input) {
-    static const Opcode plain[] = {S_AND_B64, S_OR_B64, S_XOR_B64};
-    static const Opcode second_negated[] = {S_ANDN2_B64, S_ORN2_B64, S_XNOR_B64};
+    static const Opcode plain[] = {S_AND_MASK, S_OR_MASK, S_XOR_MASK};
+    static const Opcode second_negated[] = {S_ANDN2_MASK, S_ORN2_MASK, S_XNOR_MASK};
     unsigned which = input->opcode - KG_M_AND;
     for (unsigned side = 0; side < 2; side++) {
         KgValue negated = negation_of(selector->machine, kg_operands(input)[side]);

@@ -1,6 +1,7 @@
 // Selection of what a wave starts with. The descriptor enables only what the kernel uses: from s0
 // on the address of the arguments and then the workgroup's ids, and in v0 the work-item's, ten bits
-// an axis (LLVM's AMDGPUUsage, "Initial Kernel Execution State").
+// an axis (LLVM's AMDGPUUsage, "Initial Kernel Execution State"). On gfx12, the workgroup's ids are
+// in registers of the trap handler's instead.
 #include "support/bits.h"
 #include "target/gfx/selector.h"
 
@@ -19,7 +20,7 @@ static KgValue given(Selector *selector, KgInstruction *entry, File file, unsign
 }
 
 static void define_entry(Selector *selector) {
-    const Target *target = target_of(selector->machine);
+    Target *target = target_of(selector->machine);
     KgInstruction *entry =
         kg_gfx_append(selector, (KgInstruction){.opcode = ENTRY, .result_count = 5}, NULL);
     unsigned next = 0;
@@ -29,8 +30,9 @@ static void define_entry(Selector *selector) {
         next += 2;
     }
     for (unsigned axis = 0; axis < 3; axis++)
-        if (target->has_workgroup_id[axis])
+        if (target->has_workgroup_id[axis] && !chip_has(selector->machine, KG_GFX_12))
             selector->workgroup_ids[axis] = given(selector, entry, SCALAR, next++, 1);
+    target->given_scalars = next;
     selector->workitem_ids = given(selector, entry, VECTOR, 0, 1);
 }
 
@@ -119,7 +121,7 @@ static KgValue lane_id(Selector *selector) {
         return OP(selector, V_AND_B32, selector->workitem_ids, number(selector, machine->wave - 1));
     KgValue all = number(selector, UINT32_MAX);
     KgValue low = OP(selector, V_MBCNT_LO_U32_B32, all, number(selector, 0));
-    return OP(selector, V_MBCNT_HI_U32_B32, all, low);
+    return machine->wave == 32 ? low : OP(selector, V_MBCNT_HI_U32_B32, all, low);
 }
 
 KgValue kg_gfx_select_given(Selector *selector, const KgInstruction *input) {
@@ -127,6 +129,9 @@ KgValue kg_gfx_select_given(Selector *selector, const KgInstruction *input) {
     case KG_M_ARGUMENT:
         return argument(selector, input->immediate);
     case KG_M_WORKGROUP_ID:
+        if (chip_has(selector->machine, KG_GFX_12))
+            return kg_gfx_emit_with(selector, WORKGROUP_ID, input->immediate, single(0), single(0))
+                .low;
         return selector->workgroup_ids[input->immediate];
     case KG_M_WORKITEM_ID:
         return workitem_id(selector, selector->workitem_ids, input->immediate);

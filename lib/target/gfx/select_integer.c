@@ -69,14 +69,16 @@ static bool has_narrow_factors(const Selector *selector, const KgInstruction *mu
 // Whether a three-source instruction needs no move for these, or only one before the loop.
 static bool fit_together(const Selector *selector, const KgValue *sources) {
     const KgMachine *machine = selector->machine;
-    KgValue on_bus = 0;
+    bool needs_move = !chip_has(machine, KG_GFX_12) && !loop_depth(selector);
+    unsigned room = bus_width(machine, &kg_gfx_opcodes[V_ADD3_U32]);
+    KgValue last = 0;
     for (unsigned i = 0; i < 3; i++) {
         bool literal = is_literal(machine, sources[i]);
-        if (!literal && !is_in(machine, sources[i], SCALAR))
+        if ((!literal && !is_in(machine, sources[i], SCALAR)) || sources[i] == last)
             continue;
-        if ((on_bus && on_bus != sources[i]) || (literal && !loop_depth(selector)))
+        if (!room-- || (literal && needs_move))
             return false;
-        on_bus = sources[i];
+        last = sources[i];
     }
     return true;
 }
@@ -258,10 +260,21 @@ static Operand fuse_wide_sum(Selector *selector, const KgInstruction *input, uns
         return multiply_add(selector, high, other);
     const KgInstruction *shift = kg_gfx_foldable(selector, halves[0], KG_M_SHIFT_LEFT_WIDE);
     uint32_t count = small_count(selector, shift);
-    if (count && same_two(shift->values, halves))
+    if (count && same_two(shift->values, halves) && chip_has(selector->machine, KG_GFX_PAIR_MOVES))
         return EMIT(selector, V_LSHL_ADD_U64, wide_source(selector, shift, 0),
                     single(number(selector, count)), other);
     return (Operand){0};
+}
+
+static Operand with_carry(Selector *selector, Opcode first, Opcode second, Operand a, Operand b) {
+    KgValue low = OP(selector, first, a.low, b.low);
+    return (Operand){low, OP(selector, second, a.high, b.high, selector->second_result), 0};
+}
+
+Operand kg_gfx_add_wide(Selector *selector, Operand a, Operand b) {
+    return chip_has(selector->machine, KG_GFX_PAIR_MOVES)
+               ? EMIT(selector, V_LSHL_ADD_U64, a, single(number(selector, 0)), b)
+               : with_carry(selector, V_ADD_CO_U32, V_ADDC_CO_U32, a, b);
 }
 
 static Operand add_vectors(Selector *selector, const KgInstruction *input, Operand a, Operand b) {
@@ -270,12 +283,7 @@ static Operand add_vectors(Selector *selector, const KgInstruction *input, Opera
         if (fused.low)
             return fused;
     }
-    return EMIT(selector, V_LSHL_ADD_U64, a, single(number(selector, 0)), b);
-}
-
-static Operand subtract_vectors(Selector *selector, Operand a, Operand b) {
-    KgValue low = OP(selector, V_SUB_CO_U32, a.low, b.low);
-    return (Operand){low, OP(selector, V_SUBB_CO_U32, a.high, b.high, selector->second_result), 0};
+    return kg_gfx_add_wide(selector, a, b);
 }
 
 Operand kg_gfx_select_wide(Selector *selector, const KgInstruction *input) {
@@ -286,7 +294,8 @@ Operand kg_gfx_select_wide(Selector *selector, const KgInstruction *input) {
     Operand b = wide_source(selector, input, 2);
     bool adds = input->opcode == KG_M_ADD_WIDE;
     if (has_vector(selector, a) || has_vector(selector, b))
-        return adds ? add_vectors(selector, input, a, b) : subtract_vectors(selector, a, b);
+        return adds ? add_vectors(selector, input, a, b)
+                    : with_carry(selector, V_SUB_CO_U32, V_SUBB_CO_U32, a, b);
     a.low = beside(selector, a.low, b.low);
     a.high = beside(selector, a.high, b.high);
     return EMIT(selector, adds ? ADD_PAIR : SUB_PAIR, single(a.low), single(b.low), single(a.high),

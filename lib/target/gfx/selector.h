@@ -60,9 +60,10 @@ typedef struct Selector {
     KgMap base_weights; // from an input base to how much it is used
     OpenRead open_reads[MAX_OPEN_READS];
     uint32_t open_read_count;
+    bool copies_to_lds; // anywhere in the kernel
 } Selector;
 
-// What sets SCC for a uniform condition: a comparison, or S_AND_B64 of a mask with EXEC.
+// What sets SCC for a uniform condition: a comparison, or S_AND_MASK of a mask with EXEC.
 typedef struct Test {
     Opcode opcode;
     KgValue left, right;
@@ -120,6 +121,9 @@ KgValue kg_gfx_make_result(Selector *selector, KgInstruction *instruction, unsig
 Operand kg_gfx_emit(Selector *selector, Opcode opcode, const Operand *sources);
 #define EMIT(selector, opcode, ...) kg_gfx_emit((selector), (opcode), (Operand[4]){__VA_ARGS__})
 
+Operand kg_gfx_emit_with(Selector *selector, Opcode opcode, uint32_t immediate, Operand first,
+                         Operand second);
+
 // The same on dwords and masks.
 KgValue kg_gfx_emit_values(Selector *selector, Opcode opcode, const KgValue *sources);
 #define OP(selector, opcode, ...)                                                                  \
@@ -166,6 +170,7 @@ KgInstruction *kg_gfx_append_test(Selector *selector, KgInstruction model, Test 
 // select_integer.c
 KgValue kg_gfx_select_integer(Selector *selector, const KgInstruction *input);
 Operand kg_gfx_select_wide(Selector *selector, const KgInstruction *input);
+Operand kg_gfx_add_wide(Selector *selector, Operand a, Operand b); // on the vector unit
 KgValue kg_gfx_bit_field(Selector *selector, KgValue value, unsigned offset, unsigned width,
                          bool is_signed);
 
@@ -174,10 +179,29 @@ Operand kg_gfx_select_float(Selector *selector, const KgInstruction *input);
 Operand kg_gfx_typed_source(const Selector *selector, const KgInstruction *input, KgType type,
                             unsigned index);
 
+// select_narrow.c. The opcode is NONE if the chip has none for this conversion or rounding.
+Opcode kg_gfx_narrow_opcode(const KgMachine *machine, const KgInstruction *input);
+KgValue kg_gfx_select_narrow(Selector *selector, const KgInstruction *input);
+
+// select_lanes.c
+Operand kg_gfx_select_lanes(Selector *selector, const KgInstruction *input);
+
+// select_matrix.c
+void kg_gfx_select_matrix(Selector *selector, const KgInstruction *input);
+
+// select_tensor.c
+bool kg_gfx_takes_tensor(const KgMachine *machine, const KgInstruction *model,
+                         const KgValue *operands);
+void kg_gfx_select_tensor(Selector *selector, const KgInstruction *input);
+
+// select_order.c: what comes before an access for its scope, and after it.
+void kg_gfx_release(Selector *selector, const KgInstruction *input);
+void kg_gfx_acquire(Selector *selector, const KgInstruction *input);
+void kg_gfx_select_barrier(Selector *selector, const KgInstruction *input);
+
 // select_memory.c
 void kg_gfx_weigh_access(Selector *selector, const KgInstruction *input);
 void kg_gfx_select_access(Selector *selector, const KgInstruction *input);
-void kg_gfx_select_barrier(Selector *selector, const KgInstruction *input);
 const KgInstruction *kg_gfx_scalar_load(Selector *selector, Operand base, KgValue offset,
                                         uint32_t immediate, unsigned dwords);
 

@@ -1,0 +1,75 @@
+// Selection of the conversions to and from narrow floats, and of random numbers for rounding them.
+// The kernel runs with FP16_OVFL off, so what is too large becomes infinite or a NaN, as in the IR.
+#include "support/bits.h"
+#include "target/gfx/selector.h"
+
+typedef struct Way {
+    Opcode opcode;
+    KgGfxFeature needs;
+} Way;
+
+// clang-format off
+static const struct Ways {
+    Way widen, round, stochastic;
+} ways[KG_TYPE_COUNT] = {
+#define FP8(widen, round, stochastic, needs) {{widen, needs}, {round, needs}, {stochastic, needs}}
+    [KG_F8E4M3]     = FP8(V_CVT_F32_FP8, V_CVT_FP8_F32, V_CVT_SR_FP8, KG_GFX_OCP_FP8),
+    [KG_F8E5M2]     = FP8(V_CVT_F32_BF8, V_CVT_BF8_F32, V_CVT_SR_BF8, KG_GFX_OCP_FP8),
+    [KG_F8E4M3FNUZ] = FP8(V_CVT_F32_FP8, V_CVT_FP8_F32, V_CVT_SR_FP8, KG_GFX_FNUZ_FP8),
+    [KG_F8E5M2FNUZ] = FP8(V_CVT_F32_BF8, V_CVT_BF8_F32, V_CVT_SR_BF8, KG_GFX_FNUZ_FP8),
+    [KG_F4E2M1]     = {.widen      = {V_CVT_F32_FP4,  KG_GFX_SCALED_CONVERSIONS},
+                       .round      = {V_CVT_FP4_F32,  KG_GFX_SCALED_CONVERSIONS}},
+    [KG_BF16]       = {.round      = {V_CVT_BF16_F32, KG_GFX_TO_BF16},
+                       .stochastic = {V_CVT_SR_BF16,  KG_GFX_SCALED_CONVERSIONS}},
+    [KG_F16]        = {.stochastic = {V_CVT_SR_F16,   KG_GFX_SCALED_CONVERSIONS}},
+};
+// clang-format on
+
+Opcode kg_gfx_narrow_opcode(const KgMachine *machine, const KgInstruction *input) {
+    Way way = {0};
+    if (input->opcode == KG_M_RANDOM)
+        way = (Way){V_PRNG_B32, KG_GFX_PRNG};
+    else if (input->opcode == KG_M_STOCHASTIC)
+        way = ways[input->type].stochastic;
+    else if (input->opcode == KG_M_CONVERT && input->type == KG_F32)
+        way = ways[input->variant].widen;
+    else if (input->opcode == KG_M_CONVERT && input->variant == KG_F32)
+        way = ways[input->type].round;
+    return chip_has(machine, way.needs) ? way.opcode : NONE;
+}
+
+static Operand unit_scale(const Selector *selector) {
+    return single(number(selector, kg_f32_bits(1)));
+}
+
+// One instruction gives both halves of a byte, and lies just before if the other was wanted too.
+static KgValue widen_fp4(Selector *selector, KgValue packed, uint32_t nibble) {
+    packed = kg_gfx_to_file(selector, packed, VECTOR);
+    const KgInstruction *last = KG_LAST(&KG_LAST(&selector->levels).code);
+    if (last->opcode == V_CVT_F32_FP4 && kg_operands(last)[0] == packed &&
+        last->immediate == nibble / 2)
+        return last->values[nibble % 2];
+    Operand pair =
+        kg_gfx_emit_with(selector, V_CVT_F32_FP4, nibble / 2, single(packed), unit_scale(selector));
+    return nibble % 2 ? pair.high : pair.low;
+}
+
+// No source says what becomes of a NaN, so it is made 0 first.
+static KgValue round_to_fp4(Selector *selector, KgValue value) {
+    KgValue is_number = OP(selector, V_CMP_EQ_F32, value, value);
+    Operand safe = single(OP(selector, V_CNDMASK_B32, number(selector, 0), value, is_number));
+    return EMIT(selector, V_CVT_FP4_F32, safe, safe, unit_scale(selector)).low;
+}
+
+KgValue kg_gfx_select_narrow(Selector *selector, const KgInstruction *input) {
+    Opcode opcode = kg_gfx_narrow_opcode(selector->machine, input);
+    KgValue value = source(selector, input, 0);
+    if (opcode == V_CVT_F32_FP4)
+        return widen_fp4(selector, value, input->immediate);
+    if (opcode == V_CVT_FP4_F32)
+        return round_to_fp4(selector, value);
+    if (kg_gfx_opcodes[opcode].traits & PICKS_BYTE)
+        return kg_gfx_emit_with(selector, opcode, input->immediate, single(value), single(0)).low;
+    // Those that round two at once get the same one twice.
+    return OP(selector, opcode, value, source(selector, input, input->operand_count - 1));
+}
