@@ -50,7 +50,9 @@ static uint32_t usual_depth(const Contraction *contraction) {
     KgType stored[] = {stored_type(contraction, 0), stored_type(contraction, 1)};
     if (!instruction)
         return (uint32_t)kg_min(elements_in(stored, TILE_BYTES), MAX_MULTIPLY_ADD_DEPTH);
-    bool roomy = contraction->lowering->run->chip->lds_size > MUCH_LDS;
+    // Widening takes so much code that a deeper tile would gain nothing.
+    bool roomy = contraction->lowering->run->chip->lds_size > MUCH_LDS &&
+                 contraction->inputs[0] == stored[0] && contraction->inputs[1] == stored[1];
     uint64_t depth = elements_in(contraction->inputs, TILE_BYTES << roomy);
     // A whole tile of pre-shuffled scales gives each lane whole dwords.
     for (unsigned side = 0; side < 2 && takes_scales(instruction); side++) {
