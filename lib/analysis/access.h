@@ -36,4 +36,20 @@ typedef struct KgAccess {
 // a scoped access stay apart. Valid until the next call.
 const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node);
 
+// The same for `length` consecutive elements that start at any multiple of it, which the
+// expressions find by naming the dimensions of `elements`. It spans the last few of those, and a
+// divisor of the one before.
+const KgAccess *kg_analyse_slice(KgSymbolic *symbolic, const KgNode *node, uint32_t length);
+
+// An access whose elements are evenly spaced rows of neighbours.
+typedef struct KgTileAccess {
+    const KgAccess *corner; // the first element; if it is out of bounds, all are
+    uint32_t rows, columns;
+    KgExpr pitch;                         // a u32, in elements
+    KgExpr rows_within, columns_within; // u32s: how many are in bounds, if the corner is
+} KgTileAccess;
+
+// Returns why the access is no such tile, or NULL. The corner is valid until the next call.
+const char *kg_analyse_tile(KgSymbolic *symbolic, const KgNode *node, KgTileAccess *tile);
+
 #endif

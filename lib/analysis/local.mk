@@ -3,10 +3,12 @@ libkgir_la_SOURCES += \
 	lib/analysis/bindings.c lib/analysis/bindings.h \
 	lib/analysis/effects.c lib/analysis/effects.h \
 	lib/analysis/facts.c lib/analysis/facts.h \
+	lib/analysis/in_flight.h \
 	lib/analysis/route.c lib/analysis/route.h \
 	lib/analysis/symbolic.h \
 	lib/analysis/symbolic/decompose.c \
 	lib/analysis/symbolic/divide.c \
+	lib/analysis/symbolic/in_flight.c \
 	lib/analysis/symbolic/path.c lib/analysis/symbolic/path.h \
 	lib/analysis/symbolic/prove.c \
 	lib/analysis/symbolic/ranges.c \
@@ -14,6 +16,7 @@ libkgir_la_SOURCES += \
 	lib/analysis/symbolic/runs.c \
 	lib/analysis/symbolic/state.h \
 	lib/analysis/symbolic/sum.c lib/analysis/symbolic/sum.h \
+	lib/analysis/symbolic/tile.c \
 	lib/analysis/symbolic/writes.c \
 	lib/analysis/tangles.c lib/analysis/tangles.h \
 	lib/analysis/verify.h \

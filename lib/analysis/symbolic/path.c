@@ -229,31 +229,56 @@ static Index solve_varying(Path *path) {
     return index;
 }
 
+static Index element_index(const Path *path, const Stop *stop, uint32_t element) {
+    uint32_t value = element / stop->period % stop->size;
+    if (!path->slice || stop->period * stop->size <= path->slice)
+        return (Index){sum_constant(value), value};
+    KgKernel *kernel = path->symbolic->kernel;
+    uint32_t inner = (uint32_t)kg_max(path->slice / stop->period, 1);
+    Sum sum = sum_constant(value),
+        start = kg_decompose(path->symbolic, kg_binary(kernel, KG_DIVIDE, stop->dimension,
+                                                       kg_constant(kernel, KG_U32, inner)));
+    sum_add(&sum, &start, inner);
+    return (Index){sum, stop->size - inner + value};
+}
+
 Index kg_path_solve(Path *path, uint32_t element) {
     KG_FOR_EACH (Stop, stop, &path->stops) {
         stop->solved = stop->period != 0;
-        if (stop->solved) {
-            uint32_t value = element / stop->period % stop->size;
-            stop->index = (Index){sum_constant(value), value};
-        }
+        if (stop->solved)
+            stop->index = element_index(path, stop, element);
     }
     return solve_varying(path);
 }
 
-Index kg_path_solve_all(Path *path) {
-    const KgIds *elements = &path->access->access.elements;
-    KG_FOR_EACH (const KgExpr, dimension, elements) {
+bool kg_elements_are_given(KgSymbolic *symbolic, const KgNode *access) {
+    KG_FOR_EACH (const KgExpr, dimension, &access->access.elements)
+        if (kg_binding(&symbolic->bindings, *dimension))
+            return true;
+    return false;
+}
+
+void kg_enter_elements(KgSymbolic *symbolic, const KgNode *access) {
+    KG_FOR_EACH (const KgExpr, dimension, &access->access.elements) {
         KgNode unroll = {.kind = KG_OP_UNROLL, .group.dimension = *dimension};
-        kg_symbolic_enter(path->symbolic, &unroll, &unroll.group.body);
+        kg_symbolic_enter(symbolic, &unroll, &unroll.group.body);
     }
+}
+
+void kg_leave_elements(KgSymbolic *symbolic, const KgNode *access) {
+    for (uint32_t i = 0; i < access->access.elements.count; i++)
+        kg_symbolic_leave(symbolic);
+}
+
+Index kg_path_solve_all(Path *path) {
+    kg_enter_elements(path->symbolic, path->access);
     KG_FOR_EACH (Stop, stop, &path->stops) {
         stop->solved = stop->period != 0;
         if (stop->solved)
             stop->index = (Index){kg_sum_atom(path->symbolic, stop->dimension), stop->size - 1};
     }
     Index index = solve_varying(path);
-    for (uint32_t i = 0; i < elements->count; i++)
-        kg_symbolic_leave(path->symbolic);
+    kg_leave_elements(path->symbolic, path->access);
     return index;
 }
 

@@ -37,6 +37,7 @@ typedef struct Path {
     bool narrow;           // the memory spans under 4 GiB, and a tile that reaches 2^32 is a fault
     KG_VECTOR(Stop) stops; // each after its inputs; the memory is the last
     KgIds places;          // by symbol id, into `stops`; stale for a dimension that is not there
+    uint32_t slice;        // if not 0, elements count from an unknown multiple of this
     KgRewriter substitution;
     uint32_t shared_divisions;
     Tests shared_tests; // that all elements have in common
@@ -56,7 +57,22 @@ Index kg_path_solve_all(Path *path);
 // The same for a send, which follows no edges.
 Index kg_block_index(KgSymbolic *symbolic, const KgNode *send);
 
+// Whether an enclosing region gives a dimension of `elements`.
+bool kg_elements_are_given(KgSymbolic *symbolic, const KgNode *access);
+
+// Around a stretch in which each dimension of `elements` may have any value below its size.
+void kg_enter_elements(KgSymbolic *symbolic, const KgNode *access);
+void kg_leave_elements(KgSymbolic *symbolic, const KgNode *access);
+
 // As a u32 if that is enough, or else as a u64 that stays at its maximum instead of wrapping.
 KgExpr kg_index_expr(KgSymbolic *symbolic, const Index *index);
+
+// runs.c: the path that kg_analyse_access uses, and that analysis for the first few elements.
+Path *kg_shared_path(KgSymbolic *symbolic);
+const KgAccess *kg_analyse_first(KgSymbolic *symbolic, const KgNode *node, uint32_t count);
+
+// Not negative exactly where the test passes.
+Sum kg_test_margin(KgSymbolic *symbolic, const Test *test);
+bool kg_test_always_passes(KgSymbolic *symbolic, const Test *test);
 
 #endif

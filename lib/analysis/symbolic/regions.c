@@ -115,17 +115,31 @@ static void assume(Entered *entered, KgExpr condition, bool outcome, unsigned *b
     }
 }
 
+KgExpr kg_counter_of(const KgKernel *kernel, const KgNode *loop) {
+    KG_FOR_EACH (KgNode *const, start, &loop->flow.init)
+        if ((*start)->result && kg_has(kernel, (*start)->result, KG_HAS_DIMENSION))
+            return (*start)->result;
+    return 0;
+}
+
+bool kg_assume_parity(KgSymbolic *symbolic, const KgRegion *region, KgExpr counter,
+                      unsigned parity) {
+    KgFacts facts = kg_range_of(symbolic, counter);
+    if (facts.modulus % 2 == 0 || is_written(&(Entered){symbolic, region, false}, counter))
+        return false;
+    refine(symbolic, counter,
+           kg_facts_within((KgFacts){parity, UINT32_MAX - 1 + parity, 2, parity}, facts.low, facts.high),
+           false);
+    return true;
+}
+
 static void enter_flow(Entered *entered, const KgNode *node) {
     KgSymbolic *symbolic = entered->symbolic;
     bool first = entered->region == &node->flow.body, loop = node->kind == KG_OP_FOR_LOOP;
     // Scalar operations run even where a mask leaves no lane for which the condition holds.
     if (loop ? !first : node->flow.mode != KG_MODE_BRANCH || !symbolic->kernel->launch)
         return;
-    KgExpr counter = 0;
-    KG_FOR_EACH (KgNode *const, start, &node->flow.init)
-        if (!counter && (*start)->result &&
-            kg_has(symbolic->kernel, (*start)->result, KG_HAS_DIMENSION))
-            counter = (*start)->result;
+    KgExpr counter = kg_counter_of(symbolic->kernel, node);
     if (counter && kg_declaration(symbolic->kernel, counter)->dimension.size &&
         !is_written(entered, counter))
         assume_below_size(symbolic, counter);

@@ -17,8 +17,7 @@ typedef struct Analyser {
     KgIds lists;  // the conditions of all runs, and then their terms
 } Analyser;
 
-// Not negative exactly where the test passes.
-static Sum margin_of(KgSymbolic *symbolic, const Test *test) {
+Sum kg_test_margin(KgSymbolic *symbolic, const Test *test) {
     if (!test->size)
         return test->index.sum;
     Sum margin = kg_extent(symbolic, test->size);
@@ -27,16 +26,16 @@ static Sum margin_of(KgSymbolic *symbolic, const Test *test) {
     return margin;
 }
 
-static bool always_passes(KgSymbolic *symbolic, const Test *test) {
+bool kg_test_always_passes(KgSymbolic *symbolic, const Test *test) {
     if (test->size && kg_range_of(symbolic, test->size).low > test->index.limit)
         return true;
-    Sum margin = margin_of(symbolic, test);
+    Sum margin = kg_test_margin(symbolic, test);
     return kg_prove(symbolic, &margin);
 }
 
 static KgExpr comparison_of(KgSymbolic *symbolic, const Test *test) {
     KgKernel *kernel = symbolic->kernel;
-    Sum margin = margin_of(symbolic, test);
+    Sum margin = kg_test_margin(symbolic, test);
     if (!margin.overflowed && kg_sum_facts(symbolic, &margin).high < 0)
         return kg_constant(kernel, KG_BOOL, false);
     if (!test->size)
@@ -56,7 +55,7 @@ static KgExpr condition_of(KgSymbolic *symbolic, const Test *test, const Test *u
     bool harder = unproved && test->size &&
                   kg_sum_distance(&test->index.sum, &unproved->index.sum, &distance) &&
                   distance >= 0;
-    return harder || !always_passes(symbolic, test) ? comparison_of(symbolic, test) : 0;
+    return harder || !kg_test_always_passes(symbolic, test) ? comparison_of(symbolic, test) : 0;
 }
 
 // Two margins change sign together if no multiple of their modulus lies between them.
@@ -65,14 +64,14 @@ static bool agree(KgSymbolic *symbolic, const Test *first, KgExpr condition, con
     if (kg_sum_distance(&later->index.sum, &first->index.sum, &distance)) {
         if (!distance)
             return true;
-        Sum margin = margin_of(symbolic, first);
+        Sum margin = kg_test_margin(symbolic, first);
         KgFacts facts = kg_sum_facts(symbolic, &margin);
         KgSigned128 step = first->size ? -distance : distance, place = facts.residue + step;
         if (!margin.overflowed &&
             ((place >= 0 && place < facts.modulus) || (facts.high < 0 && facts.high + step < 0)))
             return true;
     }
-    return !condition && always_passes(symbolic, later);
+    return !condition && kg_test_always_passes(symbolic, later);
 }
 
 static bool is_tested(const Analyser *analyser) {
@@ -149,12 +148,11 @@ static uint32_t promised_pack(const KgNode *node) {
 static uint32_t find_rows(Analyser *analyser, const KgNode *node, uint32_t pack) {
     KgSymbolic *symbolic = analyser->symbolic;
     const KgIds *elements = &node->access.elements;
-    uint64_t length = 0;
-    KG_FOR_EACH (const KgExpr, dimension, elements)
-        if (kg_binding(&symbolic->bindings, *dimension) ||
-            !kg_known_size(symbolic->kernel,
-                           kg_declaration(symbolic->kernel, *dimension)->dimension.size, &length))
-            return 0;
+    uint64_t length;
+    if (!elements->count || kg_elements_are_given(symbolic, node) ||
+        !kg_known_size(symbolic->kernel,
+                       kg_declaration(symbolic->kernel, KG_LAST(elements))->dimension.size, &length))
+        return 0;
     if (length <= 2 * (uint64_t)pack || length % pack || stays_apart(node))
         return 0;
     Index index = kg_path_solve_all(&analyser->path);
@@ -186,7 +184,7 @@ static bool row_agrees(Analyser *analyser, const Tests *tests, uint32_t distance
     return true;
 }
 
-static void find_runs(Analyser *analyser, const KgNode *node) {
+static void find_runs(Analyser *analyser, const KgNode *node, uint32_t count) {
     KgSymbolic *symbolic = analyser->symbolic;
     Path *path = &analyser->path;
     kg_path_start(path, node);
@@ -196,8 +194,7 @@ static void find_runs(Analyser *analyser, const KgNode *node) {
         KG_PUSH(symbolic->arena, &analyser->shared_conditions, condition);
     }
     uint32_t pack = promised_pack(node);
-    uint32_t count = (uint32_t)kg_access_count(symbolic->kernel, node);
-    uint32_t row = find_rows(analyser, node, pack);
+    uint32_t row = count == 1 ? 0 : find_rows(analyser, node, pack);
     for (uint32_t element = 0, taken; element < count; element += taken) {
         Index index = kg_path_solve(path, element);
         note_reach(analyser, node, &index);
@@ -288,16 +285,24 @@ static void place_lists(Analyser *analyser) {
     }
 }
 
-const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node) {
+Path *kg_shared_path(KgSymbolic *symbolic) {
     if (!symbolic->analyser) {
         symbolic->analyser = KG_NEW(symbolic->arena, Analyser);
         symbolic->analyser->symbolic = symbolic->analyser->path.symbolic = symbolic;
     }
+    return &symbolic->analyser->path;
+}
+
+const KgAccess *kg_analyse_first(KgSymbolic *symbolic, const KgNode *node, uint32_t count) {
+    kg_shared_path(symbolic);
     Analyser *analyser = symbolic->analyser;
     analyser->access.wide = false;
     analyser->access.runs.count = analyser->starts.count = analyser->lists.count = 0;
     analyser->first_tests.count = analyser->shared_conditions.count = 0;
-    (kg_node_is(node, KG_ROUTED) ? find_runs : find_block)(analyser, node);
+    if (kg_node_is(node, KG_ROUTED))
+        find_runs(analyser, node, count);
+    else
+        find_block(analyser, node);
     for (uint32_t i = 0; i < analyser->access.runs.count; i++) {
         KgRun *run = &analyser->access.runs.items[i];
         run->alignment = alignment_of(symbolic, node, &analyser->starts.items[i]);
@@ -305,4 +310,17 @@ const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node) {
     }
     place_lists(analyser);
     return &analyser->access;
+}
+
+const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node) {
+    return kg_analyse_first(symbolic, node, (uint32_t)kg_access_count(symbolic->kernel, node));
+}
+
+const KgAccess *kg_analyse_slice(KgSymbolic *symbolic, const KgNode *node, uint32_t length) {
+    kg_enter_elements(symbolic, node);
+    kg_shared_path(symbolic)->slice = length;
+    const KgAccess *access = kg_analyse_first(symbolic, node, length);
+    kg_shared_path(symbolic)->slice = 0;
+    kg_leave_elements(symbolic, node);
+    return access;
 }
