@@ -36,7 +36,9 @@ libkgir_la_SOURCES += \
 	lib/codegen/lower/packing.c \
 	lib/codegen/lower/registers.c \
 	lib/codegen/lower/stores.c \
-	lib/codegen/lower/transfer.c
+	lib/codegen/lower/tensor_load.c \
+	lib/codegen/lower/transfer.c lib/codegen/lower/transfer.h \
+	lib/codegen/lower/transposed.c
 
 check_PROGRAMS += test/codegen/expand
 UNIT_TESTS += test/codegen/expand

@@ -23,7 +23,10 @@ const KgPass *const kg_passes[] = {
     &kg_lower_tensors_pass,
     &kg_fuse_epilogue_pass,
     &kg_stage_lds_pass,
+    &kg_use_transposed_reads_pass,
+    &kg_use_tdm_pass,
     &kg_arrange_lds_pass,
+    &kg_use_direct_loads_pass,
     &kg_prefetch_pass,
     &kg_split_loops_pass,
     &kg_unroll_loops_pass,
@@ -35,11 +38,12 @@ const KgPass *const kg_passes[] = {
 // clang-format on
 
 #define LOWER "lower-tensors,fuse-epilogue,"
-#define STAGE "stage-lds,arrange-lds,"
+#define STAGE "stage-lds,use-transposed-reads,"
 
 const char *const kg_levels[] = {
     LOWER "clean-arguments<arithmetic=0>",
-    LOWER STAGE "prune-barriers,canonicalize,clean-arguments",
-    LOWER STAGE "prefetch,split-loops,unroll-loops,prune-barriers,use-block-loads,"
+    LOWER STAGE "arrange-lds,prune-barriers,canonicalize,clean-arguments",
+    LOWER STAGE "use-tdm,arrange-lds,use-direct-loads<direct-bytes=16>,"
+                "prefetch,split-loops,unroll-loops,prune-barriers,use-block-loads,"
                 "canonicalize,inject-dpasw,load-packed,clean-arguments",
 };

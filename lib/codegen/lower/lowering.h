@@ -31,6 +31,7 @@ typedef struct Lowering {
     KgPlaces arguments, lds;
     KgMap stored;        // the pointers whose buffers may be written
     bool *orders_global; // by node id, for barriers
+    const bool *awaited; // by node id, for transfers; NULL until one is met
     bool failed;
 
     KgValue mask;

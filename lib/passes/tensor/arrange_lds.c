@@ -8,6 +8,7 @@
 //
 // A tile that TDM copies can only be padded, and one that is loaded directly stays as it is.
 #include "analysis/route.h"
+#include "passes/tensor/copies.h"
 #include "passes/tensor/survey.h"
 
 enum { MAX_LANES = 64, MAX_BANKS = 64, MAX_SHIFT = 4, MAX_PADDING = 4, MAX_STEPS = 1 << 14 };
@@ -21,11 +22,10 @@ typedef struct Pattern {
     bool store;
 } Pattern;
 
-// A row is `pitch` elements after the last, and a panel `panel_pitch`. With `chunks`, the row's
-// number, divided by `period`, flips bits in the number of each chunk of `unit` elements.
+// A row is `pitch` elements after the last, and a panel `panel_pitch`.
 typedef struct Arrangement {
     uint32_t panel, panel_pitch, pitch;
-    uint32_t unit, chunks, period;
+    Swizzle swizzle;
 } Arrangement;
 
 typedef struct Memory {
@@ -165,8 +165,7 @@ static uint32_t address_of(const Arrangement *layout, uint32_t row, uint32_t col
     if (layout->panel)
         return column / layout->panel * layout->panel_pitch + row * layout->panel +
                column % layout->panel;
-    uint32_t flips = layout->chunks ? row / layout->period % layout->chunks : 0;
-    return row * layout->pitch + (column ^ flips * layout->unit);
+    return row * layout->pitch + swizzled(layout->swizzle, row, column);
 }
 
 static KgExpr address_expr(KgKernel *kernel, const Arrangement *layout, KgExpr row, KgExpr column) {
@@ -175,17 +174,7 @@ static KgExpr address_expr(KgKernel *kernel, const Arrangement *layout, KgExpr r
             kernel, with(kernel, KG_DIVIDE, column, layout->panel), layout->panel_pitch,
             kg_tensor_scale_add(kernel, row, layout->panel,
                                 with(kernel, KG_REMAINDER, column, layout->panel)));
-    if (layout->chunks) {
-        KgExpr slow = layout->period > 1 ? with(kernel, KG_DIVIDE, row, layout->period) : row;
-        KgExpr flips = with(kernel, KG_REMAINDER, slow, layout->chunks);
-        KgExpr chunk =
-            kg_binary(kernel, KG_XOR, with(kernel, KG_DIVIDE, column, layout->unit), flips);
-        return kg_tensor_scale_add(
-            kernel, row, layout->pitch,
-            kg_tensor_scale_add(kernel, chunk, layout->unit,
-                                with(kernel, KG_REMAINDER, column, layout->unit)));
-    }
-    return kg_tensor_scale_add(kernel, row, layout->pitch, column);
+    return kg_tensor_scale_add(kernel, row, layout->pitch, kg_tensor_swizzle(kernel, layout->swizzle, row, column));
 }
 
 // The extra cycles of lanes that are served together. Those that want the same dword share it.
@@ -203,8 +192,8 @@ static uint32_t conflicts_among(const uint32_t *dwords, uint64_t lanes, uint32_t
     return most - 1;
 }
 
-// GFX serves as many lanes together as fill the banks once, and is reported to group those of a
-// 16-byte read in fours that lie apart.
+// GFX serves as many lanes together as fill the banks once, and in waves of 64 is reported to
+// group those of a 16-byte read in fours that lie apart.
 static uint64_t lanes_served(uint32_t group, uint32_t size, bool wide_read) {
     static const uint32_t eights[] = {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000};
     static const uint32_t sixteens[] = {0x0ff0f00f, 0xf00f0ff0};
@@ -231,7 +220,7 @@ static uint32_t conflicts_of(const Arranger *arranger, const Pattern *pattern,
     uint32_t size = banks / length;
     for (uint32_t group = 0; group * size < arranger->lanes; group++)
         total += conflicts_among(
-            dwords, lanes_served(group, size, length == 4 && !pattern->store) & all, length, banks);
+            dwords, lanes_served(group, size, length == 4 && !pattern->store && arranger->wave == 64) & all, length, banks);
     return total * (whole / length) * pattern->pieces;
 }
 
@@ -270,7 +259,7 @@ static void offer_swizzles(Choice *choice, uint32_t unit) {
         uint32_t chunks = memory->columns % unit ? 1 : memory->columns / unit;
         chunks = (uint32_t)kg_min(chunks & -chunks, span / unit);
         for (uint32_t shift = 0; shift <= MAX_SHIFT && chunks > 1; shift++)
-            offer(choice, (Arrangement){.pitch = memory->columns, unit, chunks, 1U << shift});
+            offer(choice, (Arrangement){.pitch = memory->columns, {unit, chunks, 1U << shift}});
         unit *= 2;
     } while (memory->turned && unit < span);
 }
@@ -297,8 +286,10 @@ static void choose(Choice *choice) {
     bool xe = chip->family == KG_FAMILY_XE;
     if (!xe && !memory->by_tdm)
         offer_swizzles(choice, unit);
-    for (uint32_t pad = 1; pad <= MAX_PADDING; pad++)
-        offer(choice, (Arrangement){.pitch = memory->columns + pad * (xe ? dword : unit)});
+    uint32_t step = xe ? dword : unit;
+    for (uint32_t pad = step; pad <= MAX_PADDING * step; pad += step)
+        if (!memory->by_tdm || tdm_can_pad(kg_bytes_of(choice->type, memory->columns), kg_bytes_of(choice->type, pad)))
+            offer(choice, (Arrangement){.pitch = memory->columns + pad});
 }
 
 static bool arrange(const Arranger *arranger, const Memory *memory, uint64_t *spare_bytes) {
@@ -323,12 +314,12 @@ static bool arrange(const Arranger *arranger, const Memory *memory, uint64_t *sp
         kg_remark_missed(arranger->run->watch, lds->location,
                          "no layout that was tried frees '%s' of bank conflicts",
                          kg_symbol_name(kernel, lds->result));
-    if (!best->panel && !best->chunks && best->pitch == memory->columns)
+    if (!best->panel && !best->swizzle.chunks && best->pitch == memory->columns)
         return false;
     kg_remark(arranger->run->watch, lds->location, "'%s' is %s",
               kg_symbol_name(kernel, lds->result),
               best->panel    ? "cut into panels"
-              : best->chunks ? "swizzled"
+              : best->swizzle.chunks ? "swizzled"
                              : "padded");
     for (unsigned store = 0; store < 2; store++) {
         KgNode *edge = memory->edges[store];

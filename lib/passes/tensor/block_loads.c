@@ -85,8 +85,7 @@ static bool is_candidate(const KgKernel *kernel, const KgNode *node) {
 static bool keeps_all_lanes(const KgKernel *kernel, const KgNode *node) {
     if (node->kind == KG_OP_UNROLL || node->kind == KG_OP_SET_COORDINATE)
         return kind_of(kernel, node->group.dimension) != KG_DIM_LANE;
-    return node->kind != KG_OP_DO_WHILE &&
-           (node->kind != KG_OP_CONDITIONAL || node->flow.mode == KG_MODE_BRANCH);
+    return !masks_lanes(node);
 }
 
 static void convert_region(Blocker *blocker, KgRegion *region) {

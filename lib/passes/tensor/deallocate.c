@@ -54,8 +54,7 @@ static void find_lifetimes(Deallocator *deallocator, KgRegion *region) {
         const KgNode *node = region->items[i];
         bool outer = deallocator->masked;
         KG_PUSH(deallocator->arena, &deallocator->path, (Place){region, i});
-        deallocator->masked |= node->kind == KG_OP_DO_WHILE || (node->kind == KG_OP_CONDITIONAL &&
-                                                                node->flow.mode != KG_MODE_BRANCH);
+        deallocator->masked |= masks_lanes(node);
         KgRegion *inner;
         for (unsigned index = 0; (inner = kg_node_region(node, index)); index++)
             find_lifetimes(deallocator, inner);

@@ -6,7 +6,9 @@
 // before the loop and the last used after it, so no load is made that was not made before.
 //
 // With two buffers, a commit goes to the half of LDS that is not being read, and needs no barrier
-// before it. At a depth of two, a second set of registers holds one more tile on its way.
+// before it; its transfers then start at the top of the trip. At a depth of two, a second set of
+// registers holds one more tile on its way. Loads that the rest makes straight into registers join
+// the fetch too, if there is room.
 #include "analysis/effects.h"
 #include "passes/tensor/loops.h"
 #include "passes/tensor/survey.h"
@@ -33,11 +35,17 @@ typedef struct Pipeline {
     KgRegion ahead;  // at a depth of two: the fetch, into other registers
     KgExpr buffer;   // with two: which half of LDS
     KgMap doubled;   // from an `lds` to the one that has both halves
+    uint32_t transfers; // in the commit
     bool use_counts; // the use needs the counter
 } Pipeline;
 
 static bool stores_lds(const KgKernel *kernel, const KgNode *node) {
     return is_shared(kernel, node) && kg_node_is(node, KG_STORES) && !kg_node_is(node, KG_LOADS);
+}
+
+static bool copies_constant(const Prefetcher *prefetcher, const KgNode *node) {
+    return kg_is_transfer(node) && !kg_has(prefetcher->kernel, node->access.fill, KG_HAS_RUN_TIME) &&
+           !kg_map_get(&prefetcher->stored, kg_tensor_buffer(prefetcher->kernel, node));
 }
 
 static bool does_more_than_commit(const KgKernel *kernel, const KgNode *node) {
@@ -57,17 +65,55 @@ static bool divide_body(Pipeline *pipeline) {
         fetched++;
     for (uint32_t i = fetched; i < body->count; i++) {
         KgRegion one = span_of(body, i, i + 1);
-        if (one.items[0]->kind != KG_OP_BARRIER &&
+        bool copies = copies_constant(pipeline->prefetcher, one.items[0]);
+        if (!copies && one.items[0]->kind != KG_OP_BARRIER &&
             kg_tensor_contains(kernel, &one, does_more_than_commit))
             break;
-        committed = kg_tensor_contains(kernel, &one, stores_lds) ? i + 1 : committed;
+        pipeline->transfers += copies;
+        committed = copies || kg_tensor_contains(kernel, &one, stores_lds) ? i + 1 : committed;
     }
-    if (!fetched || !committed || committed == body->count || kg_tensor_is_ordered(body))
+    if ((!fetched && !pipeline->transfers) || !committed || committed == body->count || kg_tensor_is_ordered(body))
         return false;
     pipeline->fetch = span_of(body, 0, fetched);
     pipeline->commit = span_of(body, fetched, committed);
     pipeline->use = span_of(body, committed, body->count);
     return true;
+}
+
+static KgExpr like_register(KgKernel *kernel, KgExpr name, const char *suffix) {
+    const KgSymbol *symbol = kg_symbol(kernel, name);
+    return kg_tensor_register(kernel, kg_fresh_name(kernel, symbol->name, suffix), symbol->type,
+                              symbol->count);
+}
+
+static KgRegion own_list(KgKernel *kernel, KgRegion span) {
+    KgRegion list = {0};
+    KG_FOR_EACH (KgNode *const, node, &span)
+        KG_PUSH(kernel->arena, &list, *node);
+    return list;
+}
+
+// Such a load fills one register in the fetch, which the commit copies to another for the use.
+// Returns whether there was one.
+static bool fetch_late_loads(Pipeline *pipeline) {
+    KgKernel *kernel = pipeline->kernel;
+    uint32_t fetched = pipeline->fetch.count;
+    pipeline->fetch = own_list(kernel, pipeline->fetch);
+    pipeline->commit = own_list(kernel, pipeline->commit);
+    pipeline->use = own_list(kernel, pipeline->use);
+    KG_FOR_EACH (KgNode *, node, &pipeline->use) {
+        if (kg_node_is(*node, KG_MAY_STOP))
+            break;
+        if (!kg_tensor_loads_constant(kernel, &pipeline->prefetcher->stored, *node))
+            continue;
+        KgNode *load = kg_node_clone(kernel, *node);
+        KgExpr held = like_register(kernel, load->result, "held");
+        *node = kg_assign_create(kernel, load->result, held, load->location);
+        load->result = like_register(kernel, load->result, "fetched");
+        KG_PUSH(kernel->arena, &pipeline->fetch, load);
+        kg_tensor_assign(&pipeline->builder, &pipeline->commit, held, load->result);
+    }
+    return pipeline->fetch.count > fetched;
 }
 
 // The registers, counters and memories that the operations read or write.
@@ -76,11 +122,14 @@ typedef struct Touched {
     KgIds all;
 } Touched;
 
+// Of a transfer, only the side in LDS counts.
 static Touched find_touched(Prefetcher *prefetcher, const KgRegion *operations) {
     KgArena *arena = prefetcher->run->arena;
     Touched touched = {0};
     KG_FOR_EACH (KgNode *const, node, operations) {
-        kg_find_effects(&prefetcher->effects, *node, true);
+        KgNode sides[2];
+        bool two = kg_tensor_sides(*node, sides) == 2;
+        kg_find_effects(&prefetcher->effects, two ? &sides[1] : *node, true);
         KG_FOR_EACH (const KgEffect, effect, &prefetcher->effects.list) {
             if (!kg_map_get(&touched.reads, effect->symbol) &&
                 !kg_map_get(&touched.writes, effect->symbol))
@@ -101,6 +150,10 @@ static const char *find_obstacle(Pipeline *pipeline, const Touched *use) {
     const KgPassRun *run = prefetcher->run;
     Touched fetch = find_touched(prefetcher, &pipeline->fetch);
     uint32_t dwords = 0;
+    KG_FOR_EACH (const KgExpr, name, &use->all)
+        if (pipeline->transfers && kg_map_get(&use->writes, *name) &&
+            kg_has(run->kernel, *name, KG_HAS_DIMENSION) && kind_of(run->kernel, *name) == KG_DIM_FOR_LOOP)
+            return "the rest of the loop writes a counter";
     KG_FOR_EACH (const KgExpr, name, &fetch.all) {
         bool written = kg_map_get(&fetch.writes, *name);
         if (kg_map_get(&use->writes, *name) || (written && kg_map_get(&use->reads, *name)))
@@ -119,7 +172,7 @@ static bool is_irregular(const KgKernel *kernel, const KgNode *node) {
     if (node->kind == KG_OP_CONDITIONAL)
         return kg_has(kernel, node->flow.condition, KG_HAS_REGISTER);
     return is_shared(kernel, node) &&
-           (!kg_node_is(node, KG_ROUTED) || kind_of(kernel, node->access.memory) != KG_DIM_LDS);
+           (!kg_node_is(node, KG_ROUTED) || kind_of(kernel, kg_stored_memory(node)) != KG_DIM_LDS);
 }
 
 static bool has_views(const KgKernel *kernel) {
@@ -201,6 +254,7 @@ static void double_lds(Pipeline *pipeline, KgExpr old) {
 static void use_doubled(void *data, KgNode *node) {
     const Pipeline *pipeline = data;
     KgIds names = node->kind == KG_OP_BARRIER ? node->names
+                  : kg_is_transfer(node) ? (KgIds){&node->access.destination, 1, 1}
                   : is_access(node)           ? (KgIds){&node->access.memory, 1, 1}
                                               : (KgIds){0};
     KG_FOR_EACH (KgExpr, name, &names)
@@ -213,6 +267,9 @@ static void make_halves(Pipeline *pipeline, const Touched *use) {
     KgKernel *kernel = pipeline->kernel;
     Touched commit = find_touched(pipeline->prefetcher, &pipeline->commit);
     const char *obstacle = find_obstacle_to_halves(pipeline, &commit, use);
+    if (!obstacle && !run->options[OPTION_BUFFERS] && run->chip &&
+        2 * kg_tensor_lds_bytes(kernel) > run->chip->lds_size)
+        obstacle = "there may be no room for two";
     if (obstacle) {
         kg_remark_missed(run->watch, pipeline->builder.location, "LDS keeps one buffer: %s",
                          obstacle);
@@ -234,11 +291,8 @@ static void make_halves(Pipeline *pipeline, const Touched *use) {
 static void make_ahead(Pipeline *pipeline) {
     KgKernel *kernel = pipeline->kernel;
     kg_tensor_append_copies(kernel, &pipeline->ahead, &pipeline->fetch);
-    KG_FOR_EACH (KgNode *const, load, &pipeline->ahead) {
-        const KgSymbol *symbol = kg_symbol(kernel, (*load)->result);
-        (*load)->result = kg_tensor_register(kernel, kg_fresh_name(kernel, symbol->name, "next"),
-                                             symbol->type, symbol->count);
-    }
+    KG_FOR_EACH (KgNode *const, load, &pipeline->ahead)
+        (*load)->result = like_register(kernel, (*load)->result, "next");
 }
 
 static KgRegion *in_half(const Pipeline *pipeline, KgRegion *region, KgExpr trip) {
@@ -260,12 +314,25 @@ static KgRegion *at_trip(const Pipeline *pipeline, KgRegion *region, KgExpr trip
                           counter);
 }
 
-static void append_use(const Pipeline *pipeline, KgRegion *region) {
+// From the operation at `first` on.
+static void append_use(const Pipeline *pipeline, KgRegion *region, uint32_t first) {
     KgKernel *kernel = pipeline->kernel;
     KgExpr counter = pipeline->loop->count.counter, last = with(kernel, KG_SUBTRACT, counter, 1);
+    KgRegion rest = span_of(&pipeline->use, first, pipeline->use.count);
     region = in_half(pipeline, region, plus(kernel, counter, 1));
     region = kg_tensor_give(&pipeline->builder, region, pipeline->use_counts ? counter : 0, last);
-    kg_tensor_append_copies(kernel, region, &pipeline->use);
+    kg_tensor_append_copies(kernel, region, &rest);
+}
+
+// With two buffers, the transfers come `early` and the rest after the use.
+static void append_commit(const Pipeline *pipeline, KgRegion *region, bool early) {
+    KgRegion *half = NULL;
+    KG_FOR_EACH (KgNode *const, node, &pipeline->commit) {
+        if (pipeline->buffer && ((*node)->kind == KG_OP_BARRIER || kg_is_transfer(*node) != early))
+            continue;
+        half = half ? half : in_half(pipeline, region, pipeline->loop->count.counter);
+        KG_PUSH(pipeline->kernel->arena, half, kg_node_clone(pipeline->kernel, *node));
+    }
 }
 
 static void fill_body(const Pipeline *pipeline, KgRegion *body) {
@@ -279,11 +346,14 @@ static void fill_body(const Pipeline *pipeline, KgRegion *body) {
                                 &pipeline->ahead);
     else
         kg_tensor_append_copies(kernel, body, &pipeline->fetch);
-    append_use(pipeline, body);
-    body = in_half(pipeline, body, counter);
-    KG_FOR_EACH (KgNode *const, node, &pipeline->commit)
-        if (!pipeline->buffer || (*node)->kind != KG_OP_BARRIER)
-            KG_PUSH(kernel->arena, body, kg_node_clone(kernel, *node));
+    // Only behind the barrier that opens the use is the other half free.
+    bool early = pipeline->transfers && pipeline->buffer;
+    if (early) {
+        kg_tensor_append(&pipeline->builder, body, KG_OP_BARRIER);
+        append_commit(pipeline, body, true);
+    }
+    append_use(pipeline, body, early);
+    append_commit(pipeline, body, false);
 }
 
 static void rotate(const Pipeline *pipeline, KgRegion *replacement) {
@@ -303,7 +373,7 @@ static void rotate(const Pipeline *pipeline, KgRegion *replacement) {
     KgNode *loop = kg_tensor_loop(builder, region, (Count){count.counter, second, count.bound});
     loop->flow.name = pipeline->loop->node->flow.name;
     fill_body(pipeline, &loop->flow.body);
-    append_use(pipeline, region);
+    append_use(pipeline, region, 0);
 }
 
 static bool is_scope(const KgKernel *kernel, const KgNode *node) {
@@ -331,6 +401,11 @@ static void prefetch_loop(void *data, const Loop *loop, KgRegion *replacement) {
     survey(prefetcher);
     if (!divide_body(&pipeline))
         return;
+    Pipeline fuller = pipeline;
+    if (fetch_late_loads(&fuller)) {
+        Touched rest = find_touched(prefetcher, &fuller.use);
+        pipeline = find_obstacle(&fuller, &rest) ? pipeline : fuller;
+    }
     Touched use = find_touched(prefetcher, &pipeline.use);
     const char *obstacle = find_obstacle(&pipeline, &use);
     if (!kg_is_constant(kernel, loop->count.start, &start) || start > INT32_MAX)
@@ -344,13 +419,14 @@ static void prefetch_loop(void *data, const Loop *loop, KgRegion *replacement) {
         return;
     }
     pipeline.use_counts = kg_map_get(&use.reads, loop->count.counter);
-    if (run->options[OPTION_BUFFERS] == 2)
+    if (run->options[OPTION_BUFFERS] ? run->options[OPTION_BUFFERS] == 2 : pipeline.transfers)
         make_halves(&pipeline, &use);
+    if (!pipeline.fetch.count && !pipeline.buffer)
+        return;
     if (run->options[OPTION_DEPTH] == 2)
         make_ahead(&pipeline);
     rotate(&pipeline, replacement);
-    kg_remark(run->watch, loop->node->location, "%u loads now run ahead of their use",
-              pipeline.fetch.count);
+    kg_remark(run->watch, loop->node->location, "%u loads now run ahead of their use", pipeline.fetch.count + (pipeline.buffer ? pipeline.transfers : 0));
     kg_count(run->watch, "loops that prefetch", 1);
 }
 
@@ -367,4 +443,4 @@ static bool prefetch(const KgPassRun *run) {
 const KgPass kg_prefetch_pass = {
     "prefetch", "load the next tile while this one is used", prefetch, .needs_launch = true,
     .options = {[OPTION_DEPTH] = {"prefetch-depth", "tiles on their way from memory, 0 to 2", 1, 2},
-                [OPTION_BUFFERS] = {"lds-buffers", "copies of each tile in LDS, 1 or 2", 1, 2}}};
+                [OPTION_BUFFERS] = {"lds-buffers", "copies of each tile in LDS, 1 or 2; 0 is 2 for transfers, else 1", 0, 2}}};

@@ -9,18 +9,19 @@
 #include "passes/tensor/stage_lds.h"
 
 #include "passes/dead_coordinates.h"
-#include "passes/tensor/loops.h"
 #include "passes/tensor/survey.h"
+#include "passes/tensor/together.h"
+#include "passes/tensor/transposed_reads.h"
+
+enum { OPTION_TRANSPOSED_READS };
 
 typedef struct Stager {
+    Together together;
     const KgPassRun *run;
     KgKernel *kernel;
-    KgRoutes routes;
     KgMap stored;
-    KgWalk walk;
-    KgIds uniform;   // the counters and `unroll` dimensions around the region in hand
-    KgIds unrolled;  // the `unroll` dimensions between it and the load
-    uint64_t copies; // that those make
+    Speller speller; // only if transposing reads are in question
+    uint64_t copies; // that the `unroll`s between the region in hand and the load make
     uint64_t lds_bytes;
     bool changed;
 } Stager;
@@ -36,29 +37,11 @@ typedef struct Reading {
 } Reading;
 
 static bool is_counted_through(const Reading *reading, KgExpr dimension) {
-    return lists(&reading->load->access.elements, dimension) ||
-           lists(&reading->stager->unrolled, dimension);
+    return kg_tensor_counts_through(&reading->stager->together, reading->load, dimension);
 }
 
 static bool is_given(const Reading *reading, KgExpr dimension) {
-    const KgNode *node = kg_declaration(reading->stager->kernel, dimension);
-    return is_counted_through(reading, dimension) || lists(&reading->stager->uniform, dimension) ||
-           kg_node_is(node, KG_HARDWARE) || node->kind == KG_DIM_FOR_LOOP;
-}
-
-static bool is_uniform(Reading *reading, KgExpr dimension) {
-    const Stager *stager = reading->stager;
-    if (is_given(reading, dimension))
-        return !is_counted_through(reading, dimension) &&
-               (lists(&stager->uniform, dimension) ||
-                kind_of(stager->kernel, dimension) == KG_DIM_WORKGROUP);
-    if (kg_map_get(&reading->uniform, dimension))
-        return true;
-    KG_FOR_EACH (const KgExpr, input, kg_step(&stager->routes, dimension, false).inputs)
-        if (!is_uniform(reading, *input))
-            return false;
-    kg_map_put(stager->run->arena, &reading->uniform, dimension, 1);
-    return true;
+    return kg_tensor_is_given(&reading->stager->together, reading->load, dimension);
 }
 
 static bool multiply_to(KgKernel *kernel, const KgIds *factors, KgExpr whole) {
@@ -73,7 +56,7 @@ static bool take_hardware(Reading *reading, KgExpr source, const void *way) {
     const Stager *stager = reading->stager;
     KgKind kind = kind_of(stager->kernel, source);
     if (kind < KG_DIM_WORKITEM || kind > KG_DIM_LANE || is_counted_through(reading, source) ||
-        lists(&stager->uniform, source) || (reading->ways[kind] && reading->ways[kind] != way))
+        lists(&stager->together.uniform, source) || (reading->ways[kind] && reading->ways[kind] != way))
         return false;
     reading->ways[kind] = way;
     return !reading->ways[KG_DIM_WORKITEM] ||
@@ -93,7 +76,7 @@ static bool is_read_whole(Reading *reading, KgExpr index, KgExpr dimension, bool
         return true;
     KgStep step = is_given(reading, dimension)
                       ? (KgStep){0}
-                      : kg_step(&reading->stager->routes, dimension, false);
+                      : kg_step(&reading->stager->together.routes, dimension, false);
     if (!step.edge || step.edge->kind == KG_EDGE_FLATTEN) {
         KgExpr source = step.edge ? step.inputs->items[0] : dimension;
         if (kind_of(kernel, source) != KG_DIM_WAVEFRONT &&
@@ -114,7 +97,7 @@ static bool is_read_whole(Reading *reading, KgExpr index, KgExpr dimension, bool
 // Its size is 0 if the axis is not cut into macro tiles.
 static TileAxis find_axis(const Reading *reading, KgExpr dimension) {
     KgKernel *kernel = reading->stager->kernel;
-    KgStep step = kg_step(&reading->stager->routes, dimension, false);
+    KgStep step = kg_step(&reading->stager->together.routes, dimension, false);
     if (is_given(reading, dimension) || step.edge->kind != KG_EDGE_TILE ||
         step.inputs->count != 2 ||
         kind_of(kernel, step.inputs->items[1]) != KG_DIM_MACRO_TILE_INDEX)
@@ -128,17 +111,34 @@ static bool is_contiguous(KgKernel *kernel, const TileAxis *axis) {
            is_number(kernel, kg_declaration(kernel, axis->dimension)->dimension.stride, 1);
 }
 
-// LDS suits the reader if it takes neighbours, and else global memory.
+static void swap_axes(Tile *tile) {
+    TileAxis first = tile->axes[0];
+    tile->axes[0] = tile->axes[1];
+    tile->axes[1] = first;
+}
+
+// Whether use-transposed-reads would take the load, if LDS had the first axis contiguous.
+static bool can_read_transposed(const Stager *stager, const Tile *tile) {
+    Places places = {0};
+    if (!stager->speller.kernel)
+        return false;
+    kg_tensor_find_places(&stager->speller, tile->load, tile->axes[0].index, 1, &places);
+    kg_tensor_find_places(&stager->speller, tile->load, tile->axes[1].index, tile->axes[0].size, &places);
+    return !kg_tensor_turning_obstacle(stager->run, tile->load, &places);
+}
+
+// LDS suits the reader if it takes neighbours and cannot transpose, and else global memory.
 static void orient(const Reading *reading, Tile *tile) {
     KgKernel *kernel = reading->stager->kernel;
-    TileAxis first = tile->axes[0];
-    if (first.dimension && (reading->by_element ? reading->by_element == first.index
-                                                : is_contiguous(kernel, &first))) {
-        tile->axes[0] = tile->axes[1];
-        tile->axes[1] = first;
+    const TileAxis *first = &tile->axes[0];
+    if (first->dimension &&
+        (reading->by_element ? reading->by_element == first->index : is_contiguous(kernel, first)))
+        swap_axes(tile);
+    tile->transposed = is_contiguous(kernel, first) && !is_contiguous(kernel, &tile->axes[1]);
+    if (tile->transposed && can_read_transposed(reading->stager, tile)) {
+        swap_axes(tile);
+        tile->transposed = false;
     }
-    tile->transposed =
-        is_contiguous(kernel, &tile->axes[0]) && !is_contiguous(kernel, &tile->axes[1]);
 }
 
 static bool pays(const Reading *reading, const Tile *tile) {
@@ -155,7 +155,7 @@ static const char *find_tile(Stager *stager, Tile *tile) {
     KgKernel *kernel = stager->kernel;
     Reading reading = {.stager = stager, .load = tile->load};
     KgExpr user = tile->load->access.memory;
-    KgStep step = kg_step(&stager->routes, user, false);
+    KgStep step = kg_step(&stager->together.routes, user, false);
     if (!is_given(&reading, user) && step.edge->kind == KG_EDGE_SPLIT)
         tile->dimensions = *step.inputs;
     KgIds dimensions = tile->dimensions.count ? tile->dimensions : (KgIds){&user, 1, 1};
@@ -164,7 +164,7 @@ static const char *find_tile(Stager *stager, Tile *tile) {
     tile->axes[1].size = 1;
     KG_FOR_EACH (const KgExpr, dimension, &dimensions) {
         TileAxis axis = find_axis(&reading, *dimension);
-        uniform &= is_uniform(&reading, axis.size ? axis.number : *dimension);
+        uniform &= kg_tensor_is_uniform(&stager->together, tile->load, axis.size ? axis.number : *dimension, &reading.uniform);
         if (!axis.size)
             continue;
         whole &= is_read_whole(&reading, axis.index, axis.index, true);
@@ -223,57 +223,19 @@ static void stage_loads(Stager *stager, const KgRegion *region, KgRegion *fetch,
             continue;
         uint64_t copies = stager->copies;
         stager->copies *= kg_tensor_size(stager->kernel, node->group.dimension);
-        KG_PUSH(stager->run->arena, &stager->unrolled, node->group.dimension);
+        KG_PUSH(stager->run->arena, &stager->together.unrolled, node->group.dimension);
         stage_loads(stager, &node->group.body, fetch, commit);
-        stager->unrolled.count--;
+        stager->together.unrolled.count--;
         stager->copies = copies;
     }
 }
 
-static bool is_uniform_condition(Stager *stager, KgExpr condition) {
-    const KgKernel *kernel = stager->kernel;
-    const KgIds *order = kg_walk_afresh(&stager->walk, condition);
-    KG_FOR_EACH (const KgExpr, expr, order)
-        if (kg_is_name(kernel, *expr) && kg_has(kernel, *expr, KG_HAS_RUN_TIME) &&
-            !lists(&stager->uniform, *expr) &&
-            (kg_has(kernel, *expr, KG_HAS_REGISTER) || kind_of(kernel, *expr) != KG_DIM_WORKGROUP))
-            return false;
-    return true;
-}
-
-static void stage_region(Stager *stager, KgRegion *region);
-
-// Goes on into the regions that the whole workgroup enters together.
-static void stage_inside(Stager *stager, const KgRegion *region) {
-    KG_FOR_EACH (KgNode *const, item, region) {
-        KgNode *node = *item;
-        Count count;
-        if (node->kind == KG_OP_UNROLL) {
-            KG_PUSH(stager->run->arena, &stager->uniform, node->group.dimension);
-            stage_inside(stager, &node->group.body);
-            stager->uniform.count--;
-        } else if (kg_tensor_is_counted(stager->kernel, node, &count) &&
-                   !kg_has(stager->kernel, count.start, KG_HAS_RUN_TIME)) {
-            KG_PUSH(stager->run->arena, &stager->uniform, count.counter);
-            stage_region(stager, &node->flow.body);
-            stager->uniform.count--;
-        } else if (node->kind == KG_OP_SCOPE || node->kind == KG_OP_BLOCK) {
-            stage_region(stager, &node->group.body);
-        } else if (node->kind == KG_OP_CONDITIONAL && node->flow.mode == KG_MODE_BRANCH &&
-                   is_uniform_condition(stager, node->flow.condition)) {
-            stage_region(stager, &node->flow.body);
-            stage_region(stager, &node->flow.otherwise);
-        }
-    }
-}
-
-static void stage_region(Stager *stager, KgRegion *region) {
+static void stage_region(void *data, const KgNode *owner, KgRegion *region) {
+    Stager *stager = data;
     KgArena *arena = stager->kernel->arena;
     KgRegion fetch = {0}, commit = {0};
-    if (kg_tensor_is_ordered(region))
-        return;
-    stage_loads(stager, region, &fetch, &commit);
-    stage_inside(stager, region);
+    if (!owner || owner->kind != KG_OP_UNROLL)
+        stage_loads(stager, region, &fetch, &commit);
     if (!fetch.count)
         return;
     KG_FOR_EACH (KgNode *const, node, &commit)
@@ -299,18 +261,19 @@ static bool stage_lds(const KgPassRun *run) {
         kg_remark_missed(run->watch, kernel->location, "the pass needs a target: give -mcpu");
         return false;
     }
-    Stager stager = {.run = run,
+    Stager stager = {.together = {run, kg_find_routes(kernel, run->arena), stage_region, &stager},
+                     .run = run,
                      .kernel = kernel,
-                     .routes = kg_find_routes(kernel, run->arena),
                      .stored = kg_tensor_stored_buffers(kernel, run->arena),
-                     .walk = {.kernel = kernel, .arena = run->arena},
                      .copies = 1,
                      .lds_bytes = kg_tensor_lds_bytes(kernel)};
-    stage_region(&stager, &kernel->control);
+    if (run->options[OPTION_TRANSPOSED_READS] && run->chip->transposed_reads)
+        stager.speller = kg_tensor_speller(run, &stager.together.routes);
+    kg_tensor_visit_together(&stager.together);
     if (stager.changed)
         kg_remove_dead_coordinates(run);
     return stager.changed;
 }
 
 const KgPass kg_stage_lds_pass = {"stage-lds", "load each macro tile once, and read it from LDS",
-                                  stage_lds, .needs_launch = true};
+                                  stage_lds, .needs_launch = true, .options = {[OPTION_TRANSPOSED_READS] = KG_TRANSPOSED_READS_OPTION}};

@@ -1,6 +1,7 @@
 // How a workgroup moves a tile into LDS. Each work-item takes blocks that are wide in global
 // memory. If LDS has the other axis contiguous, the blocks are wide both ways, and turned in
 // registers.
+#include "passes/tensor/copies.h"
 #include "passes/tensor/stage_lds.h"
 #include "passes/tensor/survey.h"
 
@@ -74,32 +75,16 @@ static void share_tile(const KgPassRun *run, Mover *mover) {
     mover->takes_part = active < size ? with(run->kernel, KG_LESS, item, active) : 0;
 }
 
-static void cut(const Mover *mover, unsigned axis, KgExpr dimension, KgExpr number, bool store) {
-    Digit digits[] = {
-        {number, number, number, 0}, mover->rounds[axis], mover->items[axis], mover->runs[axis]};
-    kg_tensor_compose(&mover->builder, dimension, digits, KG_COUNT_OF(digits), store);
-}
-
 // The same tensor, with edges that lead to each work-item's own part of the tile.
 static KgExpr make_user(const Mover *mover) {
     const Tile *tile = mover->tile;
-    KgExpr old = tile->load->access.memory, user = kg_tensor_twin(&mover->builder, old, "tile");
-    KgIds dimensions = {0};
-    KG_FOR_EACH (const KgExpr, dimension, &tile->dimensions) {
-        bool tiled = *dimension == tile->axes[0].dimension || *dimension == tile->axes[1].dimension;
-        KG_PUSH(mover->kernel->arena, &dimensions,
-                tiled ? kg_tensor_twin(&mover->builder, *dimension, "tile") : *dimension);
+    KgIds parts[2];
+    for (unsigned axis = 0; axis < 2; axis++) {
+        Digit digits[] = {{.load = tile->axes[axis].number}, mover->rounds[axis], mover->items[axis], mover->runs[axis]};
+        parts[axis] = kg_tensor_elements(mover->kernel, digits, KG_COUNT_OF(digits));
     }
-    if (!dimensions.count) {
-        cut(mover, 1, user, tile->axes[1].number, false);
-        return user;
-    }
-    kg_tensor_edge(&mover->builder, KG_EDGE_SPLIT, user, dimensions.items, dimensions.count);
-    for (uint32_t i = 0; i < dimensions.count; i++)
-        for (unsigned axis = 0; axis < 2; axis++)
-            if (tile->dimensions.items[i] == tile->axes[axis].dimension)
-                cut(mover, axis, dimensions.items[i], tile->axes[axis].number, false);
-    return user;
+    return kg_tensor_retile(&mover->builder, tile->load->access.memory, &tile->dimensions,
+                            (KgExpr[]){tile->axes[0].dimension, tile->axes[1].dimension}, parts, "tile");
 }
 
 static KgExpr make_lds(const Mover *mover) {
@@ -116,7 +101,7 @@ static KgExpr make_lds(const Mover *mover) {
             &builder, KG_DIM_SUBDIM, (DigitModel){axis ? "column" : "row", axis, axes[axis].size});
         kg_declaration(kernel, subdims[axis])->dimension.stride =
             number(kernel, axis ? 1 : axes[1].size);
-        cut(mover, axis, subdims[axis], 0, true);
+        kg_tensor_compose(&mover->builder, subdims[axis], (Digit[]){mover->rounds[axis], mover->items[axis], mover->runs[axis]}, 3, true);
         kg_tensor_edge(&builder, KG_EDGE_TILE, subdims[axis], &axes[axis].index, 1);
     }
     kg_tensor_edge(&builder, KG_EDGE_JOIN, lds, subdims + first, 2 - first);

@@ -108,3 +108,15 @@ uint32_t kg_tensor_size(KgKernel *kernel, KgExpr dimension) {
                  kg_known_size(kernel, expr, &size);
     return known && size <= UINT32_MAX ? (uint32_t)size : 0;
 }
+
+uint32_t kg_tensor_stride(KgKernel *kernel, KgExpr dimension) {
+    uint64_t stride;
+    bool known = kg_known_size(kernel, kg_declaration(kernel, dimension)->dimension.stride, &stride);
+    return known && stride <= UINT32_MAX ? (uint32_t)stride : 0;
+}
+
+KgIds kg_tensor_given_by(KgNode *node) {
+    if (node->kind == KG_OP_UNROLL || node->kind == KG_OP_SET_COORDINATE)
+        return (KgIds){&node->group.dimension, 1, 1};
+    return kg_node_is(node, KG_ROUTED) ? node->access.elements : (KgIds){0};
+}

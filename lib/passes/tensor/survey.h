@@ -34,6 +34,12 @@ bool kg_tensor_is_ordered(const KgRegion *region);
 // The dimension's size if that is a constant that fits a u32, else 0.
 uint32_t kg_tensor_size(KgKernel *kernel, KgExpr dimension);
 
+// The same for its stride.
+uint32_t kg_tensor_stride(KgKernel *kernel, KgExpr dimension);
+
+// The dimensions that the operation gives, borrowed.
+KgIds kg_tensor_given_by(KgNode *node);
+
 // How many elements a lane had best move at once: a power of two.
 static inline uint32_t widest_run(const KgChip *chip, KgType type) {
     return chip->access_bytes * 8 >> (kg_bit_length(kg_memory_bits(type)) - 1);
@@ -41,6 +47,12 @@ static inline uint32_t widest_run(const KgChip *chip, KgType type) {
 
 static inline bool is_plain_barrier(const KgNode *node) {
     return node->kind == KG_OP_BARRIER && !node->names.count;
+}
+
+// Whether some lanes may be off in its regions.
+static inline bool masks_lanes(const KgNode *node) {
+    return node->kind == KG_OP_DO_WHILE ||
+           (node->kind == KG_OP_CONDITIONAL && node->flow.mode != KG_MODE_BRANCH);
 }
 
 static inline bool is_access(const KgNode *node) {

@@ -120,10 +120,7 @@ static void move_node(void *data, KgNode *node) {
 
 static void note_given(void *data, KgNode *node) {
     Unroller *unroller = data;
-    KgIds given = kg_node_is(node, KG_ROUTED) ? node->access.elements
-                  : node->kind == KG_OP_UNROLL || node->kind == KG_OP_SET_COORDINATE
-                      ? (KgIds){&node->group.dimension, 1, 1}
-                      : (KgIds){0};
+    KgIds given = kg_tensor_given_by(node);
     KG_FOR_EACH (const KgExpr, dimension, &given)
         kg_map_put(unroller->run->arena, &unroller->given, *dimension, 1);
 }
