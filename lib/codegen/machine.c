@@ -145,14 +145,22 @@ uint32_t *kg_find_live_ends(const KgMachine *machine, KgArena *arena) {
     const uint32_t *partners = kg_match_markers(machine, arena);
     uint32_t *starts = KG_NEW_ARRAY(arena, uint32_t, machine->values.count);
     uint32_t *ends = KG_NEW_ARRAY(arena, uint32_t, machine->values.count);
-    KgIds loops = {0};
+    KgIds loops = {0}, branches = {0};
     for (uint32_t place = 0; place < machine->code.count; place++) {
         const KgInstruction *instruction = machine->code.items[place];
+        uint32_t use = place;
+        if (instruction->opcode == KG_M_IF)
+            KG_PUSH(arena, &branches, place);
+        // What passes by an empty second arm need not live through the first.
+        if (instruction->opcode == KG_M_END_IF && branches.count) {
+            uint32_t branch = KG_POP(&branches);
+            use = partners[place] + 1 == place ? branch : place;
+        }
         for (uint32_t i = 0; i < instruction->operand_count; i++) {
             KgValue value = kg_operands(instruction)[i];
-            if (ends[value] > place || !kg_value(machine, value)->definition)
+            if (ends[value] > use || !kg_value(machine, value)->definition)
                 continue;
-            ends[value] = place;
+            ends[value] = use;
             for (uint32_t depth = loops.count; depth && loops.items[depth - 1] > starts[value];)
                 ends[value] = partners[loops.items[--depth]];
         }
