@@ -41,13 +41,12 @@ static bool swap_lanes(Lowering *lowering, KgValue pair[2], uint32_t distance) {
     return true;
 }
 
-// The next two trade the upper partner's even units for the lower one's odd units, and return
-// whether the chip had an instruction for it.
-static bool trade_dwords(Lowering *lowering, KgValue *even, KgValue *odd, uint32_t distance) {
+static void trade_dwords(Lowering *lowering, KgValue *even, KgValue *odd, uint32_t distance) {
     KgEmitter *emitter = &lowering->emitter;
     KgValue pair[] = {*even, *odd};
-    bool native = swap_lanes(lowering, pair, distance);
-    if (!native) {
+    if (!swap_lanes(lowering, pair, distance)) {
+        kg_lower_emulated(lowering, "%s cannot swap lanes that are %u apart",
+                          lowering->machine->chip->name, distance);
         KgValue upper = is_upper(lowering, distance);
         KgValue got = from_partner(lowering, kg_emit_select(emitter, upper, *even, *odd), distance);
         pair[0] = kg_emit_select(emitter, upper, got, *even);
@@ -55,44 +54,29 @@ static bool trade_dwords(Lowering *lowering, KgValue *even, KgValue *odd, uint32
     }
     *even = pair[0];
     *odd = pair[1];
-    return native;
 }
 
-static bool trade_fields(Lowering *lowering, KgValue *dword, uint32_t width, uint32_t distance) {
-    KgEmitter *emitter = &lowering->emitter;
-    KgMachine *machine = lowering->machine;
-    uint32_t evens = UINT32_MAX / ((1U << width) + 1);
-    KgValue upper = is_upper(lowering, distance), pair[] = {*dword, *dword};
-    KgValue down = kg_emit_select(emitter, upper, kg_dword(machine, width), kg_dword(machine, 0)),
-            up = kg_emit_with(emitter, KG_M_XOR, down, width), first = kg_dword(machine, evens);
-    bool native = swap_lanes(lowering, pair, distance);
-    if (!native) {
-        pair[1] = from_partner(lowering, *dword, distance);
-        first = kg_emit_binary(emitter, KG_M_SHIFT_LEFT, first, down);
-    }
-    // After a swap, both partners have the lower one's dword first. Else the first stays in place.
-    pair[!native] = kg_emit_typed(emitter, KG_M_SHIFT_RIGHT, KG_U32, pair[!native], down);
-    pair[1] = kg_emit_binary(emitter, KG_M_SHIFT_LEFT, pair[1], up);
-    KgValue second = kg_emit_with(emitter, KG_M_XOR, first, UINT32_MAX);
-    *dword = kg_emit_binary(emitter, KG_M_OR, kg_emit_binary(emitter, KG_M_AND, pair[0], first),
-                            kg_emit_binary(emitter, KG_M_AND, pair[1], second));
-    return native;
+// The odd fields travel in a dword of their own. Putting them back folds away for whoever reads
+// single elements, as a scaled product does.
+static void trade_fields(Lowering *lowering, KgValue *dword, uint32_t width, uint32_t distance) {
+    KgValue odd = kg_emit_with(&lowering->emitter, KG_M_SHIFT_RIGHT, *dword, width);
+    trade_dwords(lowering, dword, &odd, distance);
+    for (uint32_t offset = 0; offset < 32; offset += 2 * width)
+        kg_lower_copy_bits(lowering, dword, offset + width, &odd, offset, width);
 }
 
-// Each step transposes one bit of the element's index with one of the lane's.
-static void transpose(Lowering *lowering, KgValue *dwords, uint32_t count, uint32_t unit,
-                      uint32_t distance) {
-    for (; distance < lowering->machine->wave; distance *= 2, unit *= 2) {
-        bool native = true;
+// Each step transposes one bit of the element's index with one of the lane's: the upper partner's
+// even units go for the lower one's odd units.
+static void transpose(Lowering *lowering, KgValue *dwords, uint32_t count, uint32_t bits,
+                      uint32_t width) {
+    for (uint32_t distance = lowering->machine->wave / 2; distance >= width; distance /= 2) {
+        uint32_t unit = distance / width * bits;
         for (uint32_t i = 0; i < count; i++) {
             if (unit < 32)
-                native = trade_fields(lowering, &dwords[i], unit, distance);
+                trade_fields(lowering, &dwords[i], unit, distance);
             else if (!(i & unit / 32))
-                native = trade_dwords(lowering, &dwords[i], &dwords[i + unit / 32], distance);
+                trade_dwords(lowering, &dwords[i], &dwords[i + unit / 32], distance);
         }
-        if (!native)
-            kg_lower_emulated(lowering, "%s cannot swap lanes that are %u apart",
-                              lowering->machine->chip->name, distance);
     }
 }
 
