@@ -117,6 +117,19 @@ START_TEST(a_rotation_takes_swaps_and_no_spare_register) {
 }
 END_TEST
 
+START_TEST(tiles_that_trade_places_need_no_third) {
+    start(34, 16);
+    Values pair = load(2, NONE), sums = marker(KG_M_LOOP, repeat(kg_dword(machine, 0), 32));
+    Values first = multiply(pair, pair, slice(sums, 0, 16));
+    Values second = multiply(pair, pair, slice(sums, 16, 16));
+    branch(KG_M_END_LOOP, scalar(), join(second, first));
+    store(first);
+    store(second);
+    expect(32 + 16, 34);
+    ck_assert_uint_eq(count_opcode(KG_M_SWAP, 1), 16);
+}
+END_TEST
+
 START_TEST(the_copy_that_must_stay_is_outside_the_loop) {
     start(16, 16);
     Values pair = load(2, NONE);
@@ -201,6 +214,7 @@ void test_register(TCase *tests) {
     tcase_add_test(tests, fixed_values_stay_and_their_registers_are_used_again);
     tcase_add_test(tests, a_tied_operand_that_lives_on_is_copied);
     tcase_add_test(tests, a_rotation_takes_swaps_and_no_spare_register);
+    tcase_add_test(tests, tiles_that_trade_places_need_no_third);
     tcase_add_test(tests, the_copy_that_must_stay_is_outside_the_loop);
     tcase_add_loop_test(tests, a_lingering_operand_is_spared_only_for_free, 0, 2);
     tcase_add_test(tests, fragments_are_split_off);

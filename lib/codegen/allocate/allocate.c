@@ -5,7 +5,7 @@
 #include "codegen/allocate/check.h"
 #include "codegen/allocate/spill.h"
 
-enum { FIRST_MARGIN_SHARE = 64, WIDE_MARGIN_SHARE = 8 }; // divisors of a file's capacity
+enum { FIRST_MARGIN_SHARE = 64, WIDE_MARGIN_SHARE = 16 }; // divisors of a file's capacity
 
 // How much of a file is spilled.
 typedef struct Relief {

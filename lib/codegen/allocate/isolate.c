@@ -325,6 +325,18 @@ static uint32_t *isolate_flow(Isolation *isolation, const KgInstruction *marker)
     return operands;
 }
 
+// After a loop, what it made for another trip is read where that trip would have found it. Else it
+// would live in two places, and values that trade places would need room to spare.
+static void leave_in_place(Isolation *isolation, const KgInstruction *end, const uint32_t *operands,
+                           uint32_t loop_step) {
+    for (uint32_t i = end->condition_count; i < end->operand_count; i++) {
+        uint32_t *node = &isolation->node_of[kg_operands(end)[i]];
+        const Node *made = node_at(isolation, *node);
+        if (made->step >= loop_step && made->content == node_at(isolation, operands[i])->content)
+            *node = operands[i];
+    }
+}
+
 static void isolate_marker(Isolation *isolation, const KgInstruction *marker) {
     Plan *plan = isolation->plan;
     if (marker->opcode == KG_M_IF)
@@ -334,6 +346,8 @@ static void isolate_marker(Isolation *isolation, const KgInstruction *marker) {
     uint32_t step = plan->step_at[isolation->place] = plan->steps.count;
     add_step(isolation, STEP_INSTRUCTION, marker->result_count, operands, marker->operand_count);
     const Step *steps = plan->steps.items;
+    if (marker->opcode == KG_M_END_LOOP)
+        leave_in_place(isolation, marker, operands, KG_LAST(&isolation->open));
     if (marker->opcode == KG_M_LOOP || marker->opcode == KG_M_ELSE)
         KG_PUSH(plan->arena, &isolation->open, step);
     else if (marker->opcode == KG_M_END_IF)
