@@ -23,11 +23,28 @@ static bool is_matrix(const KgInstruction *instruction) {
 }
 
 static bool is_load(const KgInstruction *instruction) {
-    return instruction->opcode == KG_M_LOAD || instruction->opcode == KG_M_BLOCK_LOAD;
+    return instruction->opcode == KG_M_LOAD || instruction->opcode == KG_M_BLOCK_LOAD ||
+           instruction->opcode == KG_M_LOAD_TRANSPOSED || instruction->opcode == KG_M_LOAD_2D;
+}
+
+static bool is_copy_to_lds(const KgInstruction *instruction) {
+    return instruction->opcode == KG_M_LOAD_TO_LDS || instruction->opcode == KG_M_TENSOR_LOAD;
 }
 
 static bool is_store(const KgInstruction *instruction) {
     return instruction->opcode == KG_M_STORE || instruction->opcode == KG_M_BLOCK_STORE;
+}
+
+static bool is_access(const KgInstruction *instruction) {
+    return is_load(instruction) || is_store(instruction) || is_copy_to_lds(instruction) ||
+           instruction->opcode == KG_M_ATOMIC;
+}
+
+// Of an access, as KgAccessFlag.
+static unsigned memories_of(const KgInstruction *access) {
+    if (is_copy_to_lds(access))
+        return KG_ACCESS_GLOBAL | KG_ACCESS_SHARED;
+    return access->flags & KG_ACCESS_SHARED ? KG_ACCESS_SHARED : KG_ACCESS_GLOBAL;
 }
 
 static bool is_pure(const KgMachine *machine, const KgInstruction *instruction) {
@@ -38,18 +55,45 @@ static bool takes_register(const KgMachine *machine, KgValue value) {
     return !kg_is_uniform(machine, value) && !kg_value(machine, value)->is_bool;
 }
 
+// Adds to `changes`, by place, for the values that only the second arm of an `if` passes on, and
+// that so take no register in the rest of the first.
+static void spare_first_arms(const KgMachine *machine, const uint32_t *ends, int32_t *changes,
+                             KgArena *arena) {
+    const uint32_t *partners = kg_match_markers(machine, arena);
+    uint32_t *seen = KG_NEW_ARRAY(arena, uint32_t, machine->values.count); // where last named
+    KgIds starts = {0};
+    for (uint32_t place = 0; place < machine->code.count; place++) {
+        const KgInstruction *instruction = machine->code.items[place];
+        uint32_t start = instruction->opcode == KG_M_END_IF && starts.count ? KG_POP(&starts) : 0;
+        if (instruction->opcode == KG_M_IF)
+            KG_PUSH(arena, &starts, place);
+        for (uint32_t i = 0; i < instruction->result_count + instruction->operand_count; i++) {
+            KgValue value = instruction->values[i];
+            if (start && ends[value] == place && seen[value] < partners[place] &&
+                takes_register(machine, value)) {
+                changes[kg_max(seen[value], start)]--;
+                changes[partners[place]]++;
+            }
+            seen[value] = place;
+        }
+    }
+}
+
 // Returns the peak.
 static uint32_t measure_pressure(Schedule *schedule, KgArena *arena) {
     const KgMachine *machine = schedule->machine;
     const uint32_t *ends = kg_find_live_ends(machine, arena);
-    uint32_t *ending = KG_NEW_ARRAY(arena, uint32_t, machine->code.count + 1), live = 0, peak = 0;
+    int32_t *changes = KG_NEW_ARRAY(arena, int32_t, machine->code.count + 1);
+    uint32_t live = 0, peak = 0;
+    spare_first_arms(machine, ends, changes, arena);
     for (uint32_t place = 0; place < machine->code.count; place++) {
         const KgInstruction *instruction = schedule->code[place];
         for (uint32_t i = 0; i < instruction->result_count; i++) {
             live += takes_register(machine, instruction->values[i]);
-            ending[ends[instruction->values[i]]] += takes_register(machine, instruction->values[i]);
+            changes[ends[instruction->values[i]]] -=
+                takes_register(machine, instruction->values[i]);
         }
-        schedule->pressure[place] = live -= ending[place];
+        schedule->pressure[place] = live += (uint32_t)changes[place];
         peak = (uint32_t)kg_max(peak, live);
     }
     return peak;
@@ -76,6 +120,8 @@ static void choose_leads(Schedule *schedule, KgArena *arena) {
             schedule->lead[place] = lead - (uint32_t)kg_min(lead, to_come - first_use);
         else if (is_store(instruction) && instruction->flags & KG_ACCESS_SHARED)
             schedule->lead[place] = STORE_LEAD;
+        else if (is_copy_to_lds(instruction))
+            schedule->lead[place] = GLOBAL_LEAD;
         // Shared loads keep their order, so one must make way for those behind it.
         if (is_load(instruction) && instruction->flags & KG_ACCESS_SHARED) {
             awaited = (uint32_t)kg_max(awaited, to_come + schedule->lead[place]);
@@ -97,10 +143,12 @@ static bool may_pass(const KgMachine *machine, const KgInstruction *mover,
         return false;
     if (is_pure(machine, mover) || is_pure(machine, above) || is_matrix(above))
         return true;
+    if (!is_access(above) || (mover->flags | above->flags) & KG_ACCESS_SCOPED)
+        return false;
     // Accesses to one memory keep their order even if both load, as they complete in that order.
-    return (is_load(above) || is_store(above)) &&
-           !((mover->flags | above->flags) & KG_ACCESS_SCOPED) &&
-           !(mover->flags & above->flags & (KG_ACCESS_GLOBAL | KG_ACCESS_SHARED));
+    unsigned common = memories_of(mover) & memories_of(above);
+    return !common || (common == KG_ACCESS_SHARED && is_copy_to_lds(above) &&
+                       above->flags & KG_ACCESS_UNTIL_BARRIER);
 }
 
 static bool raise_instruction(Schedule *schedule, uint32_t from) {
