@@ -23,5 +23,5 @@ check_PROGRAMS += test/interp/suite
 UNIT_TESTS += test/interp/suite
 test_interp_suite_SOURCES = \
 	test/interp/fault_test.c test/interp/matrix_test.c test/interp/operation_test.c \
-	test/interp/suite.c test/interp/suite.h
+	test/interp/further_test.c test/interp/suite.c test/interp/suite.h
 test_interp_suite_LDADD = $(TEST_LIBS)

@@ -23,3 +23,8 @@ check_PROGRAMS += test/ir/suite
 UNIT_TESTS += test/ir/suite
 test_ir_suite_SOURCES = test/ir/ir_test.c
 test_ir_suite_LDADD = $(TEST_LIBS)
+
+check_PROGRAMS += test/ir/narrow_float
+UNIT_TESTS += test/ir/narrow_float
+test_ir_narrow_float_SOURCES = test/ir/narrow_float_test.c
+test_ir_narrow_float_LDADD = $(TEST_LIBS)

@@ -60,4 +60,5 @@ void test_register(TCase *tests) {
     add_operation_tests(tests);
     add_fault_tests(tests);
     add_matrix_tests(tests);
+    add_further_tests(tests);
 }

@@ -30,5 +30,6 @@ void expect_fault(const Example *example);
 void add_operation_tests(TCase *tests);
 void add_fault_tests(TCase *tests);
 void add_matrix_tests(TCase *tests);
+void add_further_tests(TCase *tests);
 
 #endif
