@@ -8,6 +8,7 @@ typedef struct Uses {
     KgKernel *kernel;
     KgWalk walk;
     bool *used; // by symbol id
+    bool locks;
 } Uses;
 
 static Uses no_uses(KgKernel *kernel, KgArena *arena) {
@@ -88,6 +89,8 @@ static void use_memory(void *data, KgNode *node) {
         return;
     KgExpr memory = kg_stored_memory(node);
     uses->used[kg_symbol_id(uses->kernel, kg_memory_root(uses->kernel, memory))] = true;
+    uses->locks |= node->kind == KG_OP_ATOMIC && kg_type_bits(node->type) == 64 &&
+                   kg_declaration(uses->kernel, memory)->kind != KG_DIM_USER;
 }
 
 bool kg_lds_layout(KgKernel *kernel, KgArena *arena, KgPlaces *layout) {
@@ -108,6 +111,10 @@ bool kg_lds_layout(KgKernel *kernel, KgArena *arena, KgPlaces *layout) {
         }
         add_place(layout, arena, node->result, (uint32_t)kg_bytes_of(node->type, count),
                   LDS_ALIGNMENT);
+    }
+    if (uses.locks) {
+        layout->lock = (uint32_t)kg_round_up(kg_max(layout->size, 1), 4);
+        layout->size = layout->lock + 4;
     }
     return true;
 }

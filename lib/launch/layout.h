@@ -14,6 +14,9 @@ typedef struct KgPlaces {
     KG_VECTOR(KgPlace) places; // by rising offset
     KgMap numbers;             // from a symbol to its index in `places`, plus 1
     uint32_t size;             // where the last one ends
+    // In LDS that has 64-bit atomics: the offset of a last dword, for chips that need a lock. Else
+    // 0.
+    uint32_t lock;
 } KgPlaces;
 
 // The entries of `arguments`, then the `$` names that `coordinates` or `control` still use, in the
