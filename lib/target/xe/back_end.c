@@ -30,12 +30,10 @@ static uint32_t lane_budget(const KgMachine *machine, uint32_t peak) {
     enum { R0_HEADER_AND_SCALARS = 6, ADDRESSES_AND_COPIES = 16 };
     uint32_t arguments =
         xe_registers_for(machine, (unsigned)kg_min(machine->argument_size, 4 * XE_MAX_VECTOR));
-    uint32_t taken = XE_TEMPORARIES + R0_HEADER_AND_SCALARS + arguments;
-    uint32_t vectors = (XE_REGISTERS - taken) * xe_register_dwords(machine) / machine->wave;
-    if (peak > vectors)
-        vectors =
-            (kg_xe_most_registers(machine) - taken) * xe_register_dwords(machine) / machine->wave;
-    return vectors - ADDRESSES_AND_COPIES;
+    bool is_short = peak * machine->wave / xe_register_dwords(machine) > XE_REGISTERS;
+    uint32_t registers = (is_short ? kg_xe_most_registers(machine) : XE_REGISTERS) -
+                         XE_TEMPORARIES - R0_HEADER_AND_SCALARS - arguments;
+    return registers * xe_register_dwords(machine) / machine->wave - ADDRESSES_AND_COPIES;
 }
 
 static KgOpcodeInfo describe(unsigned opcode) {

@@ -8,7 +8,6 @@ enum {
     SPARE_SCALARS = 3, // for the allocator's own copies
     MAX_SCALAR_REGISTERS = 80,  // so that some vectors remain
     SAFE_SCALAR_REGISTERS = 32, // so that the widest instruction has its vectors, whatever spills
-    SPARE_VECTORS = 2,
     MAX_SCRATCH_BYTES = 256 * 1024, // of a thread
 };
 
@@ -50,12 +49,12 @@ unsigned kg_xe_most_registers(const KgMachine *machine) {
 void kg_xe_lay_out_registers(const KgMachine *machine, XePressure pressure) {
     XeKernel *kernel = xe_kernel(machine);
     unsigned scalars = xe_registers_for(machine, 4 * (pressure.units[XE_SCALARS] + SPARE_SCALARS));
-    unsigned vectors =
-        xe_registers_for(machine, 4 * machine->wave * (pressure.units[XE_VECTORS] + SPARE_VECTORS));
+    unsigned vectors = xe_registers_for(machine, 4 * machine->wave * pressure.units[XE_VECTORS]);
     kernel->first_scalar = xe_barrier_header(machine) + kernel->has_barrier;
     unsigned others = kernel->first_scalar + vectors + XE_TEMPORARIES;
-    if (others + scalars > kernel->registers)
-        kernel->registers = kg_xe_most_registers(machine);
+    // The larger file halves the occupancy, so it is taken only where the smaller will not do.
+    bool is_short = others + scalars > XE_REGISTERS || machine->frugal || machine->uses_scratch;
+    kernel->registers = is_short ? kg_xe_most_registers(machine) : XE_REGISTERS;
     scalars = (unsigned)kg_min(scalars, MAX_SCALAR_REGISTERS);
     if (machine->uses_scratch && others + scalars > kernel->registers)
         scalars = (unsigned)kg_min(scalars, SAFE_SCALAR_REGISTERS);

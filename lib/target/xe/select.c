@@ -8,6 +8,7 @@
 enum {
     MAX_ARGUMENT_BYTES = 4 * XE_MAX_VECTOR, // later arguments are fetched where they are used
     FRUGAL_ARGUMENT_BYTES = 64,
+    WORKING_SCALARS = 8,
     HOISTED_SCALARS = 24, // for each loop
     WORKING_VECTORS =
         10, // that hoisting leaves for addresses, sequences and the allocator's copies
@@ -196,7 +197,7 @@ static void survey(Selector *selector) {
     if (!has_loop)
         return;
     XePressure pressure = kg_xe_measure_pressure(machine);
-    pressure.units[XE_SCALARS] += xe_register_dwords(machine);
+    pressure.units[XE_SCALARS] += WORKING_SCALARS;
     kg_xe_lay_out_registers(machine, pressure);
     uint32_t needed = pressure.units[XE_VECTORS] + WORKING_VECTORS;
     selector->spare_vectors = (uint32_t)kg_max(kernel->vector_count, needed) - needed;
@@ -205,7 +206,6 @@ static void survey(Selector *selector) {
 bool kg_xe_select(KgMachine *machine) {
     machine->target = KG_NEW(machine->arena, XeKernel);
     xe_kernel(machine)->architecture = kg_xe_architecture(machine->chip);
-    xe_kernel(machine)->registers = XE_REGISTERS;
     Selector selector = {.machine = machine, .arena = kg_arena_create(machine->context)};
     survey(&selector);
     selector.unfenced = kg_xe_find_unfenced_stores(machine, selector.arena);

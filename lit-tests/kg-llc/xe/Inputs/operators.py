@@ -1,5 +1,5 @@
-"""operators.py FOLDER: writes kernels that apply every operator and conversion to each type, and the
-edge values that they load. A kernel takes each operand from the lanes, from a scalar or from a literal.
+"""operators.py FOLDER [--f64]: writes kernels that apply every operator and conversion to each type, and
+the edge values that they load. A kernel takes each operand from the lanes, from a scalar or from a literal.
 """
 import pathlib
 import struct
@@ -7,6 +7,9 @@ import sys
 
 INTEGERS = ["i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64"]
 FRACTIONS = {"f16": 10, "bf16": 7, "f32": 23}
+if "--f64" in sys.argv:
+    FRACTIONS["f64"] = 52
+FLOAT = list(FRACTIONS)[-1]  # the widest, which results are stored as
 COMPARISONS = ["A < B", "A <= B", "A > B", "A >= B", "A == B", "A != B", "A < B && A != 1 || !(B > 2)",
                "(A < B) == (B < 1)"]
 ON_NUMBERS = ["-A", "abs(A)", "A + B", "A - B", "A * B", "A / B", "min(A, B)", "max(A, B)", "fma(A, B, A)",
@@ -41,7 +44,7 @@ def expressions(name: str, a: str, b: str) -> list[tuple[str, str]]:
     typed = [(name, form) for form in ON_NUMBERS + (ON_INTEGERS if name in INTEGERS else ON_FLOATS)]
     typed += [("bool", form) for form in COMPARISONS]
     typed += [(other, f"{other}(A)") for other in ["bool", *INTEGERS, *FRACTIONS]]
-    return [("f32" if kind in FRACTIONS else "u64", form.replace("A", a).replace("B", b)) for kind, form in typed]
+    return [(FLOAT if kind in FRACTIONS else "u64", form.replace("A", a).replace("B", b)) for kind, form in typed]
 
 
 def kernel(name: str, place: str) -> str:
@@ -52,11 +55,11 @@ def kernel(name: str, place: str) -> str:
     # Scalars differ only between workgroups.
     items, groups = (1, EDGES * EDGES) if place == "scalars" else (EDGES, EDGES if place == "mixed" else 1)
     items *= {"lanes": EDGES, "left": 2, "right": 2}.get(place, 1)
-    lines = [f"kernel @{name}_{place}($edges: ptr<u64>, $u64: ptr<u64>, $f32: ptr<f32>) {{",
+    lines = [f"kernel @{name}_{place}($edges: ptr<u64>, $u64: ptr<u64>, ${FLOAT}: ptr<{FLOAT}>) {{",
              f"launch(workgroup=[{items}], grid=[{groups}])", "coordinates {",
              "%group = workgroup(0)", "%item = workitem(0)", f"%which = adhoc(size={len(stores)})",
              f"%edge = adhoc(size={EDGES})", f"%edges = user($edges, size={EDGES})", "pass_through %edges -> %edge"]
-    for buffer in ("u64", "f32"):
+    for buffer in ("u64", FLOAT):
         lines += [f"%{buffer} = user(${buffer}, size={len(stores) * items * groups})",
                   f"flatten %which, %group, %item -> %{buffer}"]
     lines += ["}", "control {"]

@@ -1,9 +1,9 @@
 #!/bin/sh
-# operators.sh FOLDER WAVE [OPTION...]: compares each kernel that operators.py wrote.
+# operators.sh FOLDER CHIP WAVE [OPTION...]: compares each kernel that operators.py wrote.
 set -eu
-folder=$1 wave=$2
-shift 2
+folder=$1 chip=$2 wave=$3
+shift 3
 for file in "$folder"/*.kg; do
     type=$(basename "${file%.*.kg}")
-    kg-run -mcpu=xe-hpg "$file" --arg edges="$folder/$type.npy" --wave="$wave" --compare "$@"
+    kg-run -mcpu="$chip" "$file" --arg edges="$folder/$type.npy" --wave="$wave" --compare "$@"
 done
