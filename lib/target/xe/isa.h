@@ -165,6 +165,7 @@ typedef enum XeUpdate {
     XE_UPDATE_AND,
     XE_UPDATE_OR,
     XE_UPDATE_XOR,
+    XE_UPDATE_LOAD,
     XE_UPDATE_STORE,
     XE_UPDATE_ICAS, // its data is what it expects, then what it stores
 } XeUpdate;

@@ -173,7 +173,7 @@ static void print_message(KgText *out, const KgMachine *machine, const XeInstruc
         [XE_UPDATE_IADD] = "_iadd",   [XE_UPDATE_FADD] = "_fadd", [XE_UPDATE_SMIN] = "_smin",
         [XE_UPDATE_SMAX] = "_smax",   [XE_UPDATE_UMIN] = "_umin", [XE_UPDATE_UMAX] = "_umax",
         [XE_UPDATE_AND] = "_and",     [XE_UPDATE_OR] = "_or",     [XE_UPDATE_XOR] = "_xor",
-        [XE_UPDATE_STORE] = "_store", [XE_UPDATE_ICAS] = "_icas"};
+        [XE_UPDATE_LOAD] = "_load", [XE_UPDATE_STORE] = "_store", [XE_UPDATE_ICAS] = "_icas"};
     if (message->opcode == XE_MODIFY)
         kg_text_put(out, updates[message->immediate]);
     kg_text_put(out, units[message->unit]);
@@ -197,7 +197,7 @@ static void print_message(KgText *out, const KgMachine *machine, const XeInstruc
                                                    : " [",
                 &message->operands[1]);
     kg_text_character(out, ']');
-    if (message->operands[2].kind)
+    if (message->opcode == XE_STORE || message->opcode == XE_MODIFY)
         put_payload(out, machine, " ", &message->operands[2]);
 }
 

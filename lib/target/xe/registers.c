@@ -81,6 +81,15 @@ static void constrain_matrix(const KgInstruction *matrix, KgConstraints *constra
     constraints->early_clobber = true;
 }
 
+static void constrain_access(const KgMachine *machine, const KgInstruction *access, KgConstraints *constraints) {
+    uint32_t addresses = xe_address_count(machine, access->flags);
+    add_tuple(constraints, 0, access->result_count);
+    add_tuple(constraints, access->result_count + 1 + addresses, access->operand_count - 1 - addresses);
+    // The zeros are written before the address is read, and with two banks a block's second
+    // address lies in the bank that its first message fills.
+    constraints->early_clobber = addresses > 1 || (access->flags & KG_ACCESS_ZERO_FILL && !kg_value_is(machine, kg_operands(access)[0], true));
+}
+
 // An instruction that takes several runs of lanes would overwrite what a later one reads.
 static bool changes_width(const KgMachine *machine, const KgInstruction *instruction) {
     unsigned sizes = 0;
@@ -116,20 +125,10 @@ static void constrain(const KgMachine *machine, const KgInstruction *instruction
         add_tuple(constraints, 0, instruction->result_count);
         break;
     case XE_READ:
-        // The zeros are written before the address is read, and at 32 lanes a block's second
-        // address lies in the bank that its first message fills.
-        add_tuple(constraints, 0, instruction->result_count);
-        constraints->early_clobber = xe_address_count(machine, instruction->flags) > 1 ||
-                                     (instruction->flags & KG_ACCESS_ZERO_FILL &&
-                                      !kg_value_is(machine, kg_operands(instruction)[0], true));
-        break;
     case XE_WRITE:
-    case XE_UPDATE: {
-        uint32_t first = 1 + xe_address_count(machine, instruction->flags);
-        add_tuple(constraints, instruction->result_count + first,
-                  instruction->operand_count - first);
+    case XE_UPDATE:
+        constrain_access(machine, instruction, constraints);
         break;
-    }
     case XE_DPAS:
     case XE_DPASW:
         constrain_matrix(instruction, constraints);

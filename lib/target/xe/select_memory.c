@@ -129,6 +129,11 @@ static void append_message(Selector *selector, Model model, const KgValue *opera
     }
 }
 
+// A scoped dword of SLM may meet another thread's access, so it goes as an atomic, as in Intel's compiler.
+static bool is_contended(const KgInstruction *access) {
+    return access->opcode <= KG_M_STORE && access->bytes >= 4 && access->flags & KG_ACCESS_SHARED && access->flags & KG_ACCESS_SCOPED;
+}
+
 // Selects `count` of the current access's values, from `first` on, as one message for each bank.
 static void select_piece(Selector *selector, uint32_t first, uint32_t count, bool is_block) {
     const KgMachine *machine = selector->machine;
@@ -139,6 +144,10 @@ static void select_piece(Selector *selector, uint32_t first, uint32_t count, boo
                    .gives_qwords = qwords,
                    .bytes = access->bytes < 4 && !is_block ? access->bytes : 4 * count,
                    .result_count = loads ? count >> qwords : 0};
+    if (is_contended(access)) {
+        model.opcode = XE_UPDATE;
+        model.variant = loads ? XE_UPDATE_LOAD : XE_UPDATE_STORE;
+    }
     KgValue operands[3 + XE_MAX_PAYLOAD] = {operand(selector, KG_ACCESS_PREDICATE)};
     model.operand_count = 1;
     uint32_t offset = 4 * first * (is_block ? machine->wave : 1);
@@ -154,7 +163,7 @@ static void select_piece(Selector *selector, uint32_t first, uint32_t count, boo
 static uint32_t longest_piece(const Selector *selector, bool is_block) {
     const KgMachine *machine = selector->machine;
     if (!is_block)
-        return XE_MAX_PAYLOAD / xe_bank_registers(machine);
+        return is_contended(selector->current) ? 1 : XE_MAX_PAYLOAD / xe_bank_registers(machine);
     // A block's dwords are consecutive in the registers, which two banks' are only for a while.
     if (xe_bank_count(machine) > 1)
         return 1;
