@@ -170,9 +170,9 @@ static void print_message(KgText *out, const KgMachine *machine, const XeInstruc
     static const char *const units[] = {
         [XE_UGM] = ".ugm", [XE_SLM] = ".slm", [XE_GATEWAY] = ".gtwy"};
     static const char *const updates[] = {
-        [XE_UPDATE_IADD] = "_iadd",   [XE_UPDATE_FADD] = "_fadd", [XE_UPDATE_SMIN] = "_smin",
-        [XE_UPDATE_SMAX] = "_smax",   [XE_UPDATE_UMIN] = "_umin", [XE_UPDATE_UMAX] = "_umax",
-        [XE_UPDATE_AND] = "_and",     [XE_UPDATE_OR] = "_or",     [XE_UPDATE_XOR] = "_xor",
+        [XE_UPDATE_IADD] = "_iadd", [XE_UPDATE_FADD] = "_fadd",   [XE_UPDATE_SMIN] = "_smin",
+        [XE_UPDATE_SMAX] = "_smax", [XE_UPDATE_UMIN] = "_umin",   [XE_UPDATE_UMAX] = "_umax",
+        [XE_UPDATE_AND] = "_and",   [XE_UPDATE_OR] = "_or",       [XE_UPDATE_XOR] = "_xor",
         [XE_UPDATE_LOAD] = "_load", [XE_UPDATE_STORE] = "_store", [XE_UPDATE_ICAS] = "_icas"};
     if (message->opcode == XE_MODIFY)
         kg_text_put(out, updates[message->immediate]);

@@ -81,13 +81,17 @@ static void constrain_matrix(const KgInstruction *matrix, KgConstraints *constra
     constraints->early_clobber = true;
 }
 
-static void constrain_access(const KgMachine *machine, const KgInstruction *access, KgConstraints *constraints) {
+static void constrain_access(const KgMachine *machine, const KgInstruction *access,
+                             KgConstraints *constraints) {
     uint32_t addresses = xe_address_count(machine, access->flags);
     add_tuple(constraints, 0, access->result_count);
-    add_tuple(constraints, access->result_count + 1 + addresses, access->operand_count - 1 - addresses);
+    add_tuple(constraints, access->result_count + 1 + addresses,
+              access->operand_count - 1 - addresses);
     // The zeros are written before the address is read, and with two banks a block's second
     // address lies in the bank that its first message fills.
-    constraints->early_clobber = addresses > 1 || (access->flags & KG_ACCESS_ZERO_FILL && !kg_value_is(machine, kg_operands(access)[0], true));
+    constraints->early_clobber =
+        addresses > 1 || (access->flags & KG_ACCESS_ZERO_FILL &&
+                          !kg_value_is(machine, kg_operands(access)[0], true));
 }
 
 // An instruction that takes several runs of lanes would overwrite what a later one reads.

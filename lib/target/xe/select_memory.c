@@ -129,9 +129,11 @@ static void append_message(Selector *selector, Model model, const KgValue *opera
     }
 }
 
-// A scoped dword of SLM may meet another thread's access, so it goes as an atomic, as in Intel's compiler.
+// A scoped dword of SLM may meet another thread's access, so it goes as an atomic, as in Intel's
+// compiler.
 static bool is_contended(const KgInstruction *access) {
-    return access->opcode <= KG_M_STORE && access->bytes >= 4 && access->flags & KG_ACCESS_SHARED && access->flags & KG_ACCESS_SCOPED;
+    return access->opcode <= KG_M_STORE && access->bytes >= 4 && access->flags & KG_ACCESS_SHARED &&
+           access->flags & KG_ACCESS_SCOPED;
 }
 
 // Selects `count` of the current access's values, from `first` on, as one message for each bank.
