@@ -24,6 +24,7 @@ typedef struct XeArchitecture {
     unsigned most_registers; // of a thread, if an Xe core holds only half as many threads
     unsigned flags;          // of 16 bits each
     unsigned device_scope;   // as a fence's descriptor gives it
+    unsigned kept_a_bytes;   // of A, that a chain of `dpas` reads only once
     unsigned traits;
     const char *platform;    // to iga64
     uint32_t product_family; // to the driver

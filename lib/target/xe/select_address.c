@@ -39,7 +39,7 @@ static void pair_offsets(Selector *selector, KgValue *terms) {
         terms[0] = sum(selector, terms, 3, XE_SCALARS, true);
         terms[1] = zero;
     } else if (terms[2] != zero && !kg_is_uniform(selector->machine, terms[0]) &&
-               kg_xe_would_hoist(selector, terms[0]) && !kg_xe_would_hoist(selector, terms[1])) {
+               kg_xe_would_hoist(selector, terms[0], 1) && !kg_xe_would_hoist(selector, terms[1], 1)) {
         terms[0] = sum(selector, (KgValue[]){terms[0], terms[2]}, 2, XE_VECTORS, false);
     } else {
         terms[1] = sum(selector, terms + 1, 2, XE_SCALARS, true);
@@ -59,7 +59,7 @@ static KgValue add_to_qword(Selector *selector, KgValue base, const KgValue *ter
     KgValue zero = literal(selector, 0);
     if (!is_block && terms[0] == zero && kg_value(machine, base)->file == XE_VECTORS)
         return base;
-    if (is_block || kg_is_uniform(machine, terms[0]) || !kg_xe_would_hoist(selector, terms[0]) ||
+    if (is_block || kg_is_uniform(machine, terms[0]) || !kg_xe_would_hoist(selector, terms[0], 2) ||
         !kg_xe_is_invariant(selector, base) || kg_xe_is_invariant(selector, terms[1]))
         return add_offsets(selector, (KgValue[]){base, zero, terms[0], terms[1]}, is_block);
     base = add_offsets(selector, (KgValue[]){base, zero, terms[0], zero}, false);

@@ -33,7 +33,7 @@ void kg_xe_select_load_2d(Selector *selector) {
                   .operand_count = KG_COUNT_OF(operands)};
     for (unsigned axis = 0; axis < 2; axis++) {
         KgValue coordinate = operand(selector, KG_SURFACE_COLUMN + axis);
-        if (kg_xe_would_hoist(selector, surface) && !kg_xe_is_invariant(selector, coordinate)) {
+        if (kg_xe_would_hoist(selector, surface, 1) && !kg_xe_is_invariant(selector, coordinate)) {
             read.immediate |= 1U << axis;
             split_sum(selector, coordinate, &operands[1 + 2 * axis]);
         } else {

@@ -82,8 +82,8 @@ KgValue kg_xe_append_bool(Selector *selector, Model model, const KgValue *operan
 KgValue kg_xe_share(Selector *selector, Model model, const KgValue *operands, XeFile file,
                     unsigned size);
 
-// Whether a vector made of this value and constants alone would leave the innermost loop.
-bool kg_xe_would_hoist(const Selector *selector, KgValue value);
+// Whether so many vectors made of this value and constants alone would leave the innermost loop.
+bool kg_xe_would_hoist(const Selector *selector, KgValue value, unsigned vectors);
 
 // Whether it is the same all through the innermost loop; false outside loops.
 bool kg_xe_is_invariant(const Selector *selector, KgValue value);

@@ -2,8 +2,9 @@
 // touches its registers waits for it. The first sweep over the code chooses the tokens; sweeps go
 // on until what may be under way at the head of each loop stops growing.
 //
-// Matrix instructions that share B and nothing else form an {Atomic} chain, which counts as one
-// instruction: the first does all the waiting, and the last sets the token.
+// Matrix instructions that are independent and share B, or whose As all fit the unit's buffer, form
+// an {Atomic} chain, which counts as one instruction: the first does all the waiting, and the last
+// sets the token.
 #include "target/xe/xe.h"
 
 enum { WORDS = XE_MAX_REGISTERS / 64 };
@@ -23,6 +24,7 @@ typedef struct State {
 typedef struct Sweep {
     KgArena *arena;
     unsigned register_shift; // from the address of a byte
+    unsigned kept_a_bytes;
     bool reads_late;
     State state;
     State **at_label; // what jumps bring there
@@ -59,11 +61,24 @@ static Pending footprint(const Sweep *sweep, const XeInstruction *first,
     return pending;
 }
 
+static bool saves_reads(const Sweep *sweep, const XeInstruction *first, const XeInstruction *last) {
+    bool shares_b = true;
+    unsigned a_bytes = 0;
+    for (const XeInstruction *member = first; member <= last; member++) {
+        const XeInstruction *reader = first;
+        while (reader->operands[3].bits != member->operands[3].bits)
+            reader++;
+        a_bytes += reader == member ? xe_span(&member->operands[3], 0) : 0;
+        shares_b &= member->operands[2].bits == first->operands[2].bits;
+    }
+    return shares_b || a_bytes <= sweep->kept_a_bytes;
+}
+
 static bool continues_chain(const Sweep *sweep, const XeInstruction *first,
                             const XeInstruction *next) {
     if (next->opcode != first->opcode || next->function != XE_MATRIX_ROWS ||
         first->function != XE_MATRIX_ROWS || next->operands[2].type != first->operands[2].type ||
-        next->operands[2].bits != first->operands[2].bits)
+        !saves_reads(sweep, first, next))
         return false;
     Pending chain = footprint(sweep, first, next - 1), own = footprint(sweep, next, next);
     return !overlap(chain.writes, own.reads) && !overlap(chain.writes, own.writes) &&
@@ -123,16 +138,24 @@ static void find_waits(Sweep *sweep, XeInstruction *instruction, const Pending *
     }
 }
 
+static bool may_be_dropped(const XeInstruction *instruction) {
+    return instruction->options & XE_PREDICATED || instruction->first_lane;
+}
+
 static uint8_t kind_of(const XeInstruction *instruction) {
     return (uint8_t)(2 * instruction->unit + (instruction->traffic != 0));
 }
 
 // Setting a busy token waits for it, and in a loop that may be a use still to come. So loads from
 // global memory, which take longest, each get a token of their own while there are any; the others
-// go round in as few as they can. A higher rank is better.
+// go round in as few as they can. A message that ends soon takes over a token that it must await,
+// which saves a `sync`. A higher rank is better.
 static uint64_t rank(const Sweep *sweep, const XeInstruction *instruction, unsigned token) {
     uint8_t slow = 2 * XE_UGM + 1, kind = kind_of(instruction);
     uint32_t time = sweep->set_at[token];
+    bool ends_soon = instruction->unit == XE_GATEWAY || (instruction->unit == XE_SLM && instruction->opcode == XE_STORE);
+    if (instruction->results >> token & 1 && ends_soon && !may_be_dropped(instruction))
+        return kg_map_pair(4, time);
     if (sweep->state.busy >> token & 1)
         return kg_map_pair(!sweep->state.tokens[token].traffic, ~time);
     if (kind != slow && sweep->kinds[token] == kind)
@@ -156,15 +179,14 @@ static void choose_token(Sweep *sweep, XeInstruction *instruction) {
 static void claim_token(State *state, XeInstruction *first, const XeInstruction *last,
                         const Pending *own) {
     uint16_t token = (uint16_t)(1U << last->token);
-    bool may_be_dropped = first->options & XE_PREDICATED || first->first_lane;
     if (first != last) {
         first->results |= state->busy & token;
         first->sources &= ~token;
-    } else if (!may_be_dropped) {
+    } else if (!may_be_dropped(first)) {
         first->results &= ~token;
         first->sources &= ~token;
     }
-    if (!may_be_dropped)
+    if (!may_be_dropped(first))
         state->tokens[last->token] = (Pending){0};
     add_pending(&state->tokens[last->token], own);
     state->busy |= token;
@@ -218,6 +240,7 @@ bool kg_xe_assign_tokens(KgMachine *machine) {
     KgArena *arena = kg_arena_create(machine->context);
     Sweep sweep = {.arena = arena,
                    .register_shift = kg_trailing_zeros(xe_register_bytes(machine)),
+                   .kept_a_bytes = kernel->architecture->kept_a_bytes,
                    .reads_late = xe_has(machine, XE_READS_SOURCES_LATE),
                    .at_label = KG_NEW_ARRAY(arena, State *, kernel->label_count + 1),
                    .passed = KG_NEW_ARRAY(arena, bool, kernel->label_count + 1)};
