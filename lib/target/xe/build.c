@@ -58,7 +58,8 @@ bool kg_xe_is_invariant(const Selector *selector, KgValue value) {
 }
 
 bool kg_xe_would_hoist(const Selector *selector, KgValue value, unsigned vectors) {
-    return kg_xe_is_invariant(selector, value) && KG_LAST(&selector->loops).spare[XE_VECTORS] >= vectors;
+    return kg_xe_is_invariant(selector, value) &&
+           KG_LAST(&selector->loops).spare[XE_VECTORS] >= vectors;
 }
 
 static uint64_t sharing_key(const Model *model, const KgValue *operands, XeFile file,

@@ -39,7 +39,8 @@ static void pair_offsets(Selector *selector, KgValue *terms) {
         terms[0] = sum(selector, terms, 3, XE_SCALARS, true);
         terms[1] = zero;
     } else if (terms[2] != zero && !kg_is_uniform(selector->machine, terms[0]) &&
-               kg_xe_would_hoist(selector, terms[0], 1) && !kg_xe_would_hoist(selector, terms[1], 1)) {
+               kg_xe_would_hoist(selector, terms[0], 1) &&
+               !kg_xe_would_hoist(selector, terms[1], 1)) {
         terms[0] = sum(selector, (KgValue[]){terms[0], terms[2]}, 2, XE_VECTORS, false);
     } else {
         terms[1] = sum(selector, terms + 1, 2, XE_SCALARS, true);

@@ -153,7 +153,8 @@ static uint8_t kind_of(const XeInstruction *instruction) {
 static uint64_t rank(const Sweep *sweep, const XeInstruction *instruction, unsigned token) {
     uint8_t slow = 2 * XE_UGM + 1, kind = kind_of(instruction);
     uint32_t time = sweep->set_at[token];
-    bool ends_soon = instruction->unit == XE_GATEWAY || (instruction->unit == XE_SLM && instruction->opcode == XE_STORE);
+    bool ends_soon = instruction->unit == XE_GATEWAY ||
+                     (instruction->unit == XE_SLM && instruction->opcode == XE_STORE);
     if (instruction->results >> token & 1 && ends_soon && !may_be_dropped(instruction))
         return kg_map_pair(4, time);
     if (sweep->state.busy >> token & 1)
