@@ -51,22 +51,26 @@ static void lay_out(KgRandom *random, Problem *problem, Operand *operand, uint32
     }
 }
 
+// Tiles of scaled operands are deep. Axes that are not cut into tiles multiply the workgroups.
+static uint32_t longest(const Problem *problem, uint32_t axis, uint32_t long_axis, bool deep) {
+    uint32_t rows = problem->batch + problem->rows, count = problem->axis_count;
+    if (!problem->summed)
+        return axis != long_axis ? 4 : count < 3 ? 600 : 40;
+    if (axis + 1 == count)
+        return deep ? 600 : 150;
+    if (axis < problem->batch || (axis + 1 != rows && axis + 1 != rows + problem->columns))
+        return 2;
+    return axis == long_axis && !deep ? 150 : 40;
+}
+
 static void choose_extents(KgRandom *random, Problem *problem) {
-    uint32_t ends[] = {problem->batch + problem->rows,
-                       problem->batch + problem->rows + problem->columns, problem->axis_count};
-    // Tiles of scaled operands are deep.
-    bool deep = kg_is_storage(problem->a.type) && one_in(random, 3);
+    bool deep = kg_is_storage(problem->a.type) && problem->summed == 1 && one_in(random, 3);
     uint32_t long_axis = kg_random_below(random, problem->axis_count);
     for (uint32_t axis = 0; axis < problem->axis_count; axis++) {
-        bool main = axis >= problem->batch &&
-                    (axis + 1 == ends[0] || axis + 1 == ends[1] || axis + 1 == ends[2]);
-        uint32_t most = !problem->summed ? (axis == long_axis ? 600 : 4)
-                        : !main          ? 2
-                        : deep           ? (axis + 1 == ends[2] ? 600 : 40)
-                        : axis == long_axis || axis + 1 == ends[2] ? 150
-                                                                   : 40;
+        uint32_t most = longest(problem, axis, long_axis, deep);
         uint32_t multiple = most > 4 ? PICK(random, 1, 1, 4, 8, 16, 32) : 1;
-        multiple *= most == 600 && problem->summed ? PICK(random, 1, 4, 8) : 1;
+        if (deep && axis + 1 == problem->axis_count)
+            multiple *= PICK(random, 1, 4, 8);
         problem->multiples[axis] = multiple;
         problem->extents[axis] =
             one_in(random, 30) ? 0
