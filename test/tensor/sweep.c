@@ -75,7 +75,7 @@ static void choose_tiles(Trial *trial) {
 }
 
 static void choose_options(Trial *trial) {
-    static const unsigned levels[] = {0, 1, 2, 2, 2, 2, 2, 2};
+    static const unsigned levels[] = {0, 1, 2, 2, 2, 2, 2, 2}, direct_bytes[] = {0, 4, 16};
     trial->level = levels[kg_random_below(&trial->random, KG_COUNT_OF(levels))];
     trial->pipeline = (KgPipeline){0};
     trial->flags = (KgText){.arena = trial->context->arena};
@@ -85,7 +85,10 @@ static void choose_options(Trial *trial) {
         choose_tiles(trial);
     if (from_one_to(trial, 2) == 1) {
         tune(trial, "prefetch-depth", from_one_to(trial, 3) - 1);
-        tune(trial, "lds-buffers", from_one_to(trial, 2));
+        tune(trial, "lds-buffers", from_one_to(trial, 3) - 1);
+        tune(trial, "direct-bytes", direct_bytes[from_one_to(trial, 3) - 1]);
+        tune(trial, "tdm-loads", from_one_to(trial, 2) - 1);
+        tune(trial, "transposed-reads", from_one_to(trial, 2) - 1);
         tune(trial, "unroll-factor", from_one_to(trial, 3));
     }
 }

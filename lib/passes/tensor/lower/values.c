@@ -287,6 +287,7 @@ static KgExpr scale_extent(const Reader *reader, const Value *value, unsigned si
 
 // A single scale stays in the node, and a tensor of them leaves it.
 static void read_scale(Reader *reader, Value *value, unsigned side, KgExpr *field) {
+    KgKernel *kernel = reader->kernel;
     Value *scale = read_side(reader, value->node, *field, side ? "scale_b" : "scale_a");
     *field = scale->extents.count ? 0 : scale->node->result;
     if (*field)
@@ -298,9 +299,17 @@ static void read_scale(Reader *reader, Value *value, unsigned side, KgExpr *fiel
         kg_tensor_refuse(reader->lowering, value->node, "an operand may be a scalar here");
         return;
     }
+    KgExpr when = both(kernel, value->guard, scale->shaped);
     for (uint32_t axis = 0; axis < scale->extents.count; axis++)
-        assert_equal(reader, value->node, both(reader->kernel, value->guard, scale->shaped),
-                     scale->extents.items[axis], scale_extent(reader, value, side, axis));
+        assert_equal(reader, value->node, when, scale->extents.items[axis],
+                     scale_extent(reader, value, side, axis));
+    // In the operand's terms, the size can be proved to hold the loop's counter.
+    if (!when && scale->source == scale) {
+        uint32_t axis = block_axis(value, side);
+        KgExpr *size = &kg_declaration(kernel, scale->axes.items[axis])->dimension.size;
+        *size =
+            kg_convert(kernel, kg_type_of(kernel, *size), scale_extent(reader, value, side, axis));
+    }
 }
 
 static Value *read_contraction(Reader *reader, const KgNode *node) {
