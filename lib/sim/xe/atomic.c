@@ -38,8 +38,6 @@ uint64_t kg_xe_sim_atomic_result(const Message *message, uint64_t old, const uin
         return old + 1;
     case LSC_DECREMENT:
         return old - 1;
-    case LSC_ATOMIC_LOAD:
-        return old;
     case LSC_EXCHANGE:
         return operand;
     case LSC_ADD:

@@ -121,10 +121,18 @@ static bool is_extreme(double value) {
     return fabs(value) < 0x1p-400 || fabs(value) > 0x1p400;
 }
 
+// Whether the root all but lies between two doubles. Intel's sequence rounds those few rightly only
+// thanks to the hardware's own first guess, which is not published.
+static bool is_nearly_a_tie(double square, double root) {
+    return fabs(fma(-root, nextafter(root, 0), square)) < square * 0x1p-96 ||
+           fabs(fma(-root, nextafter(root, INFINITY), square)) < square * 0x1p-96;
+}
+
 // invm and rsqtm give a first guess for madm to refine or, with their flag set, the final result.
 static double start_macro(Opcode opcode, double a, double b, LaneOutput *output) {
     double result = opcode == OP_INVM ? a / b : sqrt(a);
-    output->flag = !isfinite(result) || is_extreme(a) || (opcode == OP_INVM && is_extreme(b));
+    output->flag = !isfinite(result) || is_extreme(a) ||
+                   (opcode == OP_INVM ? is_extreme(b) : is_nearly_a_tie(a, result));
     if (output->flag)
         return result;
     return opcode == OP_INVM ? 1 / b : 1 / result;

@@ -155,7 +155,7 @@ static void note_slm_message(Scoreboard *scoreboard, const Message *message, InF
     if (message->action == ACTION_FENCE) {
         // Only its answer shows that a fence is done.
         entry->fences = message->result_length ? scoreboard->slm_accesses : 0;
-    } else if (message->action == ACTION_LOAD) {
+    } else if (message->action == ACTION_LOAD || message->operation == LSC_ATOMIC_LOAD) {
         entry->load = ++scoreboard->slm_accesses;
     } else {
         scoreboard->last_slm_store = ++scoreboard->slm_accesses;

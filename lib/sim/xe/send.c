@@ -229,6 +229,8 @@ static bool run_atomic(Access *access) {
         return kg_xe_sim_fault_undefined(access->machine, "an atomic", 0);
     memcpy(&old, access->bytes, access->size);
     write_results(access);
+    if (message->operation == LSC_ATOMIC_LOAD)
+        return true;
     memcpy(access->bytes, &(uint64_t){kg_xe_sim_atomic_result(message, old, operands)},
            access->size);
     return move(access, true);

@@ -231,6 +231,17 @@ START_TEST(fence_and_atomic_hand_over_slm) {
 }
 END_TEST
 
+START_TEST(atomic_load_only_reads) {
+    Kernel kernel = {.text =
+                         "(W) mov (1) r20:ud 0:ud; (W) atomic_store.slm.d32.a32 (1) null:0 [r20:1] "
+                         "r20:1 {A@1,$1}\n" BARRIER "(W) load.slm.d32t.a32 (1) r21:1 [r20:1] {$1}\n"
+                         "(W) atomic_load.slm.d32.a32 (1) r22:1 [r20:1] null:0 {$2}\n"
+                         "sync.allwr null\n" SIGNAL "sync.bar null",
+                     .items = 16};
+    ck_assert_msg(run_kernel(&kernel) == KG_OK, "%s", test_diagnostics());
+}
+END_TEST
+
 void register_execution_tests(TCase *tests) {
     tcase_add_loop_test(tests, program_gives_its_lanes, 0, KG_COUNT_OF(rows));
     tcase_add_loop_test(tests, result_is_ready_after_eleven_instructions, 9, 11);
@@ -239,6 +250,7 @@ void register_execution_tests(TCase *tests) {
     tcase_add_loop_test(tests, local_ids_follow_the_arguments, 0, 3);
     tcase_add_test(tests, thread_may_spin_until_a_later_one_stores);
     tcase_add_loop_test(tests, fence_and_atomic_hand_over_slm, 0, 2);
+    tcase_add_test(tests, atomic_load_only_reads);
     tcase_add_test(tests, label_picks_the_kernel);
     tcase_add_test(tests, trace_and_statistics_show_the_run);
 }

@@ -236,7 +236,7 @@ def spill() -> Case:
 
 @case
 def doubles() -> Case:
-    a = floats(25, -1070, 500, "d")[:32] + floats(26, -60, 60, "d")[32:]
+    a = floats(25, -1070, 500, "d")[:32] + [1 - 2**-53, 1 + 2**-52] + floats(26, -60, 60, "d")[34:]
     b = floats(27, -300, 300, "d")
     rows = [(x / y, math.sqrt(abs(x)), float(Fraction(x) * Fraction(y) + 1), min(x, y)) for x, y in zip(a, b)]
     return Case([Buffer("d", a), Buffer("d", b)], flat("d", [*rows, [sum(range(COUNT))]]))
