@@ -5,7 +5,9 @@ libkgir_la_SOURCES += \
 	lib/analysis/facts.c lib/analysis/facts.h \
 	lib/analysis/in_flight.h \
 	lib/analysis/route.c lib/analysis/route.h \
+	lib/analysis/surface.h \
 	lib/analysis/symbolic.h \
+	lib/analysis/symbolic/axes.c \
 	lib/analysis/symbolic/decompose.c \
 	lib/analysis/symbolic/divide.c \
 	lib/analysis/symbolic/in_flight.c \

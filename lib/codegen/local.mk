@@ -25,7 +25,9 @@ libkgir_la_SOURCES += \
 	lib/codegen/lower/across.c \
 	lib/codegen/lower/address.c \
 	lib/codegen/lower/atomic.c \
-	lib/codegen/lower/block_2d.c \
+	lib/codegen/lower/block_2d.c lib/codegen/lower/block_2d.h \
+	lib/codegen/lower/block_2d_gather.c \
+	lib/codegen/lower/block_2d_loop.c \
 	lib/codegen/lower/conditional.c \
 	lib/codegen/lower/dpas.c \
 	lib/codegen/lower/expr.c \

@@ -45,7 +45,8 @@ extern const KgPass kg_load_packed_pass, kg_inject_dpasw_pass;
 extern const KgPass kg_lower_tensors_pass, kg_fuse_epilogue_pass, kg_stage_lds_pass,
     kg_arrange_lds_pass, kg_prefetch_pass, kg_split_loops_pass, kg_unroll_loops_pass,
     kg_prune_barriers_pass, kg_use_block_loads_pass, kg_deallocate_pass;
-extern const KgPass kg_use_transposed_reads_pass, kg_use_tdm_pass, kg_use_direct_loads_pass;
+extern const KgPass kg_use_transposed_reads_pass, kg_use_tdm_pass, kg_use_direct_loads_pass,
+    kg_use_2d_loads_pass;
 
 // The pipelines of -O0, -O1 and -O2, as `-passes` takes them.
 enum { KG_MAX_LEVEL = 2 };

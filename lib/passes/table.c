@@ -22,6 +22,7 @@ const KgPass *const kg_passes[] = {
     &kg_inject_dpasw_pass,
     &kg_lower_tensors_pass,
     &kg_fuse_epilogue_pass,
+    &kg_use_2d_loads_pass,
     &kg_stage_lds_pass,
     &kg_use_transposed_reads_pass,
     &kg_use_tdm_pass,
@@ -43,7 +44,7 @@ const KgPass *const kg_passes[] = {
 const char *const kg_levels[] = {
     LOWER "clean-arguments<arithmetic=0>",
     LOWER STAGE "arrange-lds,prune-barriers,canonicalize,clean-arguments",
-    LOWER STAGE "use-tdm,arrange-lds,use-direct-loads<direct-bytes=16>,"
+    LOWER "use-2d-loads," STAGE "use-tdm,arrange-lds,use-direct-loads<direct-bytes=16>,"
                 "prefetch,split-loops,unroll-loops,prune-barriers,use-block-loads,"
                 "canonicalize,inject-dpasw,load-packed,clean-arguments",
 };

@@ -60,18 +60,23 @@ static void close_loop(Lowering *lowering, const Carried *carried, KgValue again
     kg_emit(&lowering->emitter, &model, operands, NULL);
 }
 
-static KgValue test_for_loop(Lowering *lowering, const KgNode *node) {
+// An `end` for the counter stands in for the loop's own bound.
+static KgValue test_for_loop(Lowering *lowering, const KgNode *node, KgValue end) {
+    if (end) {
+        KgExpr counter = kg_term(lowering->kernel, node->flow.condition).operands[0];
+        return kg_emit_compare(&lowering->emitter, KG_LESS, KG_U32,
+                               kg_lower_value(lowering, counter).low, end);
+    }
     return kg_lower_agreed(lowering, kg_lower_value(lowering, node->flow.condition).low);
 }
 
-static void lower_trips(Lowering *lowering, const KgNode *node, bool entered, KgValue unused) {
-    (void)unused;
+static void lower_trips(Lowering *lowering, const KgNode *node, bool entered, KgValue end) {
     if (!entered)
         return;
     Carried carried = open_loop(lowering, node);
     kg_lower_region(lowering, node, &node->flow.body);
     kg_lower_region(lowering, node, &node->flow.increment);
-    close_loop(lowering, &carried, test_for_loop(lowering, node), lowering->mask);
+    close_loop(lowering, &carried, test_for_loop(lowering, node, end), lowering->mask);
 }
 
 static bool lanes_leave_together(Lowering *lowering, KgExpr condition) {
@@ -116,5 +121,12 @@ void kg_lower_loop(Lowering *lowering, const KgNode *node) {
         return;
     }
     kg_lower_region(lowering, node, &node->flow.init);
-    kg_lower_branch(lowering, node, test_for_loop(lowering, node), lower_trips, 0);
+    KgValue end = kg_lower_fitting_end(lowering, node);
+    if (end) {
+        lowering->surfaces = SURFACES_FIT;
+        kg_lower_branch(lowering, node, test_for_loop(lowering, node, end), lower_trips, end);
+        lowering->surfaces = SURFACES_UNFIT;
+    }
+    kg_lower_branch(lowering, node, test_for_loop(lowering, node, 0), lower_trips, 0);
+    lowering->surfaces = SURFACES_UNTESTED;
 }

@@ -22,6 +22,9 @@ typedef struct Change {
 typedef KG_VECTOR(Change) Changes;
 typedef KG_VECTOR(KgScalar) Scalars;
 
+// What is known here of whether the chip's 2D messages can serve each `send_load_2d`.
+typedef enum Surfaces { SURFACES_UNTESTED, SURFACES_FIT, SURFACES_UNFIT } Surfaces;
+
 typedef struct Lowering {
     KgKernel *kernel;
     KgMachine *machine;
@@ -35,6 +38,7 @@ typedef struct Lowering {
     bool failed;
 
     KgValue mask;
+    Surfaces surfaces;
     KgValue *given;           // by symbol id: what `unroll` or `set_coordinate` gives
     uint32_t *first_variable; // by symbol id; 0 until the register is met
     KG_VECTOR(Variable) variables;
@@ -144,6 +148,11 @@ void kg_lower_runs(Lowering *lowering, const KgNode *node, const KgAccess *acces
 typedef void LowerArm(Lowering *lowering, const KgNode *node, bool taken, KgValue truth);
 void kg_lower_branch(Lowering *lowering, const KgNode *node, KgValue taken, LowerArm *lower_arm,
                      KgValue truth);
+
+// For a `for_loop` after its `init`: the value of its counter before which 2D messages can serve
+// all its `send_load_2d`s, and its condition holds. 0 if it has none, or each must be tested in
+// place.
+KgValue kg_lower_fitting_end(Lowering *lowering, const KgNode *loop);
 
 void kg_lower_region(Lowering *lowering, const KgNode *owner, const KgRegion *region);
 void kg_lower_conditional(Lowering *lowering, const KgNode *node);

@@ -3,44 +3,19 @@
 // A load qualifies if each lane takes one dword at a time, lanes take neighbouring dwords, and each
 // dword of a lane lies right behind the wave's previous one. One message then moves up to eight
 // GRFs from one address, and inject-dpasw can halve it. The mask must be full.
+#include "passes/tensor/block_loads.h"
 #include "analysis/access.h"
-#include "ir/evaluate.h"
-#include "passes/edit.h"
-#include "passes/lanes.h"
-#include "passes/tensor/survey.h"
 
 enum { MAX_GRFS = 8 };
 
-typedef struct Blocker {
-    const KgPassRun *run;
-    KgKernel *kernel;
-    KgSymbolic *symbolic;
-    KgLanes lanes;
-    uint32_t lane; // that a term is being evaluated for
-    bool changed;
-} Blocker;
-
-static bool read_lane(void *data, KgExpr leaf, uint64_t *bits) {
-    const Blocker *blocker = data;
-    *bits = blocker->lane;
-    return kg_has(blocker->kernel, leaf, KG_HAS_DIMENSION) &&
-           kind_of(blocker->kernel, leaf) == KG_DIM_LANE;
-}
-
 // The part of the index that the lanes share, or 0 if the rest is not one dword for each lane.
 static KgExpr block_start(Blocker *blocker, const KgRun *run) {
-    KgKernel *kernel = blocker->kernel;
-    KgExpr shared = number(kernel, 0), own = shared;
-    KG_FOR_EACH (const KgExpr, term, &run->terms) {
-        KgExpr *sum = kg_varies(&blocker->lanes, *term) ? &own : &shared;
-        *sum = kg_tensor_scale_add(kernel, *sum, 1, *term);
-    }
-    uint64_t index;
-    for (blocker->lane = 0; blocker->lane < kg_wave_size(kernel); blocker->lane++)
-        if (!kg_evaluate(kernel, own, read_lane, blocker, &index) ||
-            index != (uint64_t)blocker->lane * run->count)
+    uint64_t own[MAX_WAVE];
+    KgExpr shared = kg_tensor_part_lanes(blocker, &run->terms, own);
+    for (uint32_t lane = 0; lane < blocker->wave; lane++)
+        if (!shared || own[lane] != (uint64_t)lane * run->count)
             return 0;
-    return plus(kernel, shared, (uint32_t)run->constant);
+    return plus(blocker->kernel, shared, (uint32_t)run->constant);
 }
 
 static bool follows(const KgRun *run, const KgRun *previous, uint32_t wave) {
@@ -59,7 +34,7 @@ static bool make_sends(Blocker *blocker, const KgNode *load, KgRegion *sends) {
     for (uint32_t first = 0, end; first < access->runs.count; first = end) {
         const KgRun *runs = access->runs.items;
         for (end = first + 1; end < access->runs.count && end - first < MAX_GRFS &&
-                              follows(&runs[end], &runs[end - 1], kg_wave_size(kernel));)
+                              follows(&runs[end], &runs[end - 1], blocker->wave);)
             end++;
         KgExpr start = end - first > 1 ? block_start(blocker, &runs[first]) : 0;
         if (!start)
@@ -77,59 +52,15 @@ static bool make_sends(Blocker *blocker, const KgNode *load, KgRegion *sends) {
 }
 
 static bool is_candidate(const KgKernel *kernel, const KgNode *node) {
-    return node->kind == KG_OP_LOAD_LDS_TILE && !node->access.scope && !node->access.turn.transposed &&
-           kg_type_bits(node->type) >= 8 && kg_type_bits(node->type) <= 32 && kg_term(kernel, node->result).op == KG_SYMBOL &&
-           kg_symbol(kernel, node->result)->register_class != KG_SGPR;
-}
-
-static bool keeps_all_lanes(const KgKernel *kernel, const KgNode *node) {
-    if (node->kind == KG_OP_UNROLL || node->kind == KG_OP_SET_COORDINATE)
-        return kind_of(kernel, node->group.dimension) != KG_DIM_LANE;
-    return !masks_lanes(node);
-}
-
-static void convert_region(Blocker *blocker, KgRegion *region) {
-    KgEditor editor = {.kernel = blocker->kernel, .region = region};
-    KG_FOR_EACH (KgNode *const, item, region) {
-        const KgNode *node = *item;
-        KgRegion sends = {0}, *inner;
-        for (unsigned index = 0;
-             keeps_all_lanes(blocker->kernel, node) && (inner = kg_node_region(node, index));
-             index++) {
-            kg_symbolic_enter(blocker->symbolic, node, inner);
-            kg_lanes_enter(&blocker->lanes, node);
-            convert_region(blocker, inner);
-            kg_lanes_leave(&blocker->lanes, node);
-            kg_symbolic_leave(blocker->symbolic);
-        }
-        if (!is_candidate(blocker->kernel, node) || !make_sends(blocker, node, &sends)) {
-            kg_editor_keep(&editor);
-            continue;
-        }
-        kg_remark(blocker->run->watch, node->location, "the load is now %u block messages",
-                  sends.count);
-        kg_count(blocker->run->watch, "loads made block messages", 1);
-        kg_editor_replace(&editor, &sends);
-    }
-    blocker->changed |= kg_editor_finish(&editor);
+    return node->kind == KG_OP_LOAD_LDS_TILE && !node->access.turn.transposed &&
+           loads_bytes(kernel, node);
 }
 
 static bool use_block_loads(const KgPassRun *run) {
-    KgKernel *kernel = run->kernel;
-    uint32_t wave = kg_wave_size(kernel);
-    if (!kg_tensor_contains(kernel, &kernel->control, is_candidate))
-        return false;
-    if (!kg_chip_has(run->chip, KG_FEATURE_DPAS) || !wave || kg_workgroup_size(kernel) % wave) {
-        kg_remark_missed(run->watch, kernel->location,
-                         "block messages need an Xe target, a 'wave' and only whole waves");
-        return false;
-    }
-    Blocker blocker = {.run = run,
-                       .kernel = kernel,
-                       .symbolic = kg_symbolic_create(kernel, run->arena, wave),
-                       .lanes = {.kernel = kernel, .arena = run->arena}};
-    convert_region(&blocker, &kernel->control);
-    return blocker.changed;
+    static const Messages messages = {"block messages", "loads made block messages",
+                                      "an Xe target",   KG_FEATURE_DPAS,
+                                      is_candidate,     make_sends};
+    return kg_tensor_use_messages(run, &messages);
 }
 
 const KgPass kg_use_block_loads_pass = {"use-block-loads",

@@ -1,6 +1,8 @@
 libkgir_la_SOURCES += \
 	lib/passes/tensor/arrange_lds.c \
-	lib/passes/tensor/block_loads.c \
+	lib/passes/tensor/block_loads.c lib/passes/tensor/block_loads.h \
+	lib/passes/tensor/block_loads_2d.c \
+	lib/passes/tensor/block_loads_walk.c \
 	lib/passes/tensor/build.c \
 	lib/passes/tensor/build.h \
 	lib/passes/tensor/copies.c \
