@@ -18,9 +18,8 @@ uint8_t kg_lower_access_flags(const Lowering *lowering, const KgNode *node) {
     return flags | KG_ACCESS_GLOBAL | (constant ? KG_ACCESS_READ_ONLY : 0);
 }
 
-// `dwords` are a store's data, or get a load's results.
-static void emit_access(Lowering *lowering, KgInstruction model, const Address *address,
-                        KgValue *dwords) {
+void kg_lower_emit_access(Lowering *lowering, KgInstruction model, const Address *address,
+                          KgValue *dwords) {
     uint32_t count = (model.bytes + 3U) / 4;
     bool stores = model.opcode == KG_M_STORE || model.opcode == KG_M_BLOCK_STORE;
     if (kg_value_is(lowering->machine, address->operands[KG_ACCESS_PREDICATE], false)) {
@@ -67,7 +66,7 @@ static void move_run(Lowering *lowering, KgInstruction model, const Address *add
         KgValue piece[MAX_PIECE_DWORDS] = {0};
         if (model.opcode == KG_M_STORE)
             kg_lower_copy_bits(lowering, piece, 0, dwords, origin + done, bits);
-        emit_access(lowering, model, address, piece);
+        kg_lower_emit_access(lowering, model, address, piece);
         if (model.opcode == KG_M_LOAD)
             kg_lower_copy_bits(lowering, dwords, origin + done, piece, 0, bits);
     }
@@ -87,7 +86,7 @@ static KgValue *load_shifted_run(Lowering *lowering, KgInstruction model, Addres
                                                 kg_dword(lowering->machine, spare)));
     model.immediate = bytes.count;
     model.bytes = model.variant = 1;
-    emit_access(lowering, model, &address, &last);
+    kg_lower_emit_access(lowering, model, &address, &last);
     if (!kg_value_is(lowering->machine, *predicate, false))
         kg_lower_copy_bits(lowering, dwords, 8 * bytes.count, &last, 0, 8);
     for (uint32_t i = 0; i < kg_dwords_of(type, run->count); i++)
@@ -153,7 +152,7 @@ static void lower_send(Lowering *lowering, const KgNode *node, const KgAccess *a
         model.flags |= node->result ? KG_ACCESS_ZERO_FILL : 0;
     }
     if (lowering->machine->back_end->block_messages) {
-        emit_access(lowering, model, &address, dwords);
+        kg_lower_emit_access(lowering, model, &address, dwords);
         return;
     }
     kg_lower_emulated(lowering, "%s has no block messages, so each lane moves its own dwords",
@@ -163,7 +162,7 @@ static void lower_send(Lowering *lowering, const KgNode *node, const KgAccess *a
     model.opcode = node->result ? KG_M_LOAD : KG_M_STORE;
     model.bytes = model.variant = 4;
     for (uint32_t i = 0; i < count; i++, model.immediate += lowering->machine->wave * 4)
-        emit_access(lowering, model, &address, dwords + i);
+        kg_lower_emit_access(lowering, model, &address, dwords + i);
 }
 
 void kg_lower_access(Lowering *lowering, const KgNode *node) {

@@ -1,12 +1,13 @@
 // Atomics. What the chip has no instruction for becomes a loop of compare-exchanges, which each
 // lane leaves when its own has succeeded. A 16-bit element is updated within the dword that holds
-// it.
+// it. Where LDS has not even a 64-bit compare-exchange, the lanes take turns under one lock.
 #include "codegen/back_end.h"
 #include "codegen/lower/lowering.h"
 
 // One element's update.
 typedef struct Update {
-    const KgNode *node;
+    KgType type;
+    KgCombiner combiner;
     Address address;
     uint8_t flags;
     KgScalar value, compare;
@@ -24,7 +25,7 @@ static KgType word_type(KgType type) {
 
 static Request make_request(const Update *update, KgCombiner combiner, KgScalar value,
                             KgScalar expected, bool has_result) {
-    KgType type = update->node->type;
+    KgType type = update->type;
     bool by_bits = combiner > KG_COMBINE_MAX || (combiner == KG_COMBINE_ADD && kg_is_integer(type));
     uint32_t dwords = value.high ? 2 : 1;
     Request request = {.model = {.opcode = KG_M_ATOMIC,
@@ -76,16 +77,16 @@ static KgScalar element_of(Lowering *lowering, const Update *update, KgScalar wo
 
 static KgScalar updated_element(Lowering *lowering, const Update *update, KgScalar old) {
     KgEmitter *emitter = &lowering->emitter;
-    KgCombiner combiner = update->node->access.atomic.op;
-    if (combiner == KG_COMBINE_EXCHANGE)
+    if (update->combiner == KG_COMBINE_EXCHANGE)
         return update->value;
-    if (combiner != KG_COMBINE_COMPARE_EXCHANGE)
-        return kg_lower_combine(lowering, combiner, update->node->type, old, update->value);
-    // The chip compares wider ones itself.
-    KgValue equal =
-        kg_emit_compare(emitter, KG_EQUAL, KG_U32, kg_emit_extract(emitter, KG_U16, old.low, 0),
-                        kg_emit_extract(emitter, KG_U16, update->compare.low, 0));
-    return kg_expand_select(emitter, equal, update->value, old);
+    if (update->combiner != KG_COMBINE_COMPARE_EXCHANGE)
+        return kg_lower_combine(lowering, update->combiner, update->type, old, update->value);
+    KgType bits = kg_type_with(KG_UNSIGNED, kg_type_bits(update->type));
+    KgScalar equal = kg_expand_binary(
+        emitter, KG_EQUAL, bits,
+        kg_expand(emitter, KG_BITCAST, bits, update->type, (KgScalar[3]){old}),
+        kg_expand(emitter, KG_BITCAST, bits, update->type, (KgScalar[3]){update->compare}));
+    return kg_expand_select(emitter, equal.low, update->value, old);
 }
 
 static KgScalar updated_word(Lowering *lowering, const Update *update, KgScalar word) {
@@ -100,63 +101,125 @@ static KgScalar updated_word(Lowering *lowering, const Update *update, KgScalar 
     return (KgScalar){.low = kg_emit_binary(emitter, KG_M_XOR, word.low, change)};
 }
 
-// The first try guesses zero, and so does the work of a load that would itself have to be atomic.
-// A lane that never tries is left with that zero.
-static KgScalar update_in_loop(Lowering *lowering, Update *update) {
-    KgEmitter *emitter = &lowering->emitter;
-    KgType type = word_type(update->node->type);
-    KgScalar guess = kg_expand_constant(emitter, type, 0);
+// A loop of tries carries the lanes that have yet to succeed, as the predicate, and the last word
+// that each has seen. That starts as zero, which a lane that never tries is left with.
+static KgScalar open_tries(Lowering *lowering, Update *update) {
+    KgScalar zero = kg_expand_constant(&lowering->emitter, word_type(update->type), 0);
     KgValue *pending = &update->address.operands[KG_ACCESS_PREDICATE],
-            carried[] = {*pending, guess.low, guess.high};
-    uint32_t count = guess.high ? 3 : 2;
-    kg_emit(emitter,
+            carried[] = {*pending, zero.low, zero.high};
+    uint32_t count = zero.high ? 3 : 2;
+    kg_emit(&lowering->emitter,
             &(KgInstruction){.opcode = KG_M_LOOP, .result_count = count, .operand_count = count},
             carried, carried);
     *pending = carried[0];
-    guess = (KgScalar){carried[1], carried[2]};
+    return (KgScalar){carried[1], carried[2]};
+}
+
+static void close_tries(Lowering *lowering, KgValue failed, KgScalar seen) {
+    KgInstruction model = {
+        .opcode = KG_M_END_LOOP, .condition_count = 1, .operand_count = seen.high ? 4 : 3};
+    KgValue again = kg_emit_binary(&lowering->emitter, KG_M_ANY, failed, 0);
+    kg_emit(&lowering->emitter, &model, (KgValue[]){again, failed, seen.low, seen.high}, NULL);
+}
+
+// The first try does the work of a load, which would itself have to be atomic.
+static KgScalar update_by_guessing(Lowering *lowering, Update *update) {
+    KgEmitter *emitter = &lowering->emitter;
+    if (kg_type_bits(update->type) == 16)
+        address_dword(lowering, update);
+    KgScalar guess = open_tries(lowering, update);
     Request request = make_request(update, KG_COMBINE_COMPARE_EXCHANGE,
                                    updated_word(lowering, update, guess), guess, true);
-    KgScalar seen = kg_expand_select(emitter, *pending, send_request(lowering, &request), guess);
-    KgValue failed = kg_expand_binary(emitter, KG_NOT_EQUAL, type, seen, guess).low;
-    kg_emit(
-        emitter,
-        &(KgInstruction){.opcode = KG_M_END_LOOP, .condition_count = 1, .operand_count = count + 1},
-        (KgValue[]){kg_emit_binary(emitter, KG_M_ANY, failed, 0), failed, seen.low, seen.high},
-        NULL);
+    KgScalar seen = kg_expand_select(emitter, request.operands[KG_ACCESS_PREDICATE],
+                                     send_request(lowering, &request), guess);
+    close_tries(lowering,
+                kg_expand_binary(emitter, KG_NOT_EQUAL, word_type(update->type), seen, guess).low,
+                seen);
     return element_of(lowering, update, seen);
+}
+
+static Update lock_of(Lowering *lowering, KgValue predicate) {
+    KgValue zero = kg_dword(lowering->machine, 0);
+    return (Update){.type = KG_U32,
+                    .address = {.operands = {predicate, zero, zero, zero, zero},
+                                .immediate = lowering->lds.lock},
+                    .flags = KG_ACCESS_SHARED | KG_ACCESS_WORKGROUP_SCOPE};
+}
+
+static KgValue exchange_lock(Lowering *lowering, KgValue predicate, bool taken) {
+    Update lock = lock_of(lowering, predicate);
+    Request request =
+        make_request(&lock, KG_COMBINE_EXCHANGE,
+                     kg_expand_constant(&lowering->emitter, KG_U32, taken), (KgScalar){0}, taken);
+    return send_request(lowering, &request).low;
+}
+
+static KgScalar update_under_lock(Lowering *lowering, Update *update) {
+    KgEmitter *emitter = &lowering->emitter;
+    KgScalar seen = open_tries(lowering, update);
+    KgValue *predicate = &update->address.operands[KG_ACCESS_PREDICATE], pending = *predicate,
+            word[2];
+    KgValue was_free =
+        kg_emit_compare(emitter, KG_EQUAL, KG_U32, exchange_lock(lowering, pending, true),
+                        kg_dword(lowering->machine, 0));
+    *predicate = kg_emit_binary(emitter, KG_M_AND, pending, was_free);
+    KgInstruction model = {.opcode = KG_M_LOAD, .variant = 8, .flags = update->flags, .bytes = 8};
+    kg_lower_emit_access(lowering, model, &update->address, word);
+    KgScalar old = {word[0], word[1]}, element = updated_element(lowering, update, old);
+    model.opcode = KG_M_STORE;
+    kg_lower_emit_access(lowering, model, &update->address, (KgValue[]){element.low, element.high});
+    exchange_lock(lowering, *predicate, false);
+    seen = kg_expand_select(emitter, *predicate, old, seen);
+    close_tries(lowering, kg_emit_binary(emitter, KG_M_XOR, pending, *predicate), seen);
+    return seen;
 }
 
 static bool takes(const Lowering *lowering, const Request *request) {
     return kg_takes(lowering->machine, &request->model, request->operands);
 }
 
-static KgScalar lower_update(Lowering *lowering, Update *update) {
-    const KgNode *node = update->node;
-    KgCombiner combiner = node->access.atomic.op;
-    KgScalar zero = kg_expand_constant(&lowering->emitter, node->type, 0);
+static bool has_compare_exchange(Lowering *lowering, const Update *update) {
+    KgScalar zero = kg_expand_constant(&lowering->emitter, update->type, 0);
+    Request request = make_request(update, KG_COMBINE_COMPARE_EXCHANGE, zero, zero, true);
+    return takes(lowering, &request);
+}
+
+void kg_lower_free_lock(Lowering *lowering) {
+    KgValue zero = kg_dword(lowering->machine, 0);
+    Update lock = lock_of(lowering, kg_emit_compare(&lowering->emitter, KG_EQUAL, KG_U32,
+                                                    kg_lower_flat_index(lowering), zero));
+    lock.type = KG_U64;
+    if (has_compare_exchange(lowering, &lock))
+        return;
+    kg_lower_emit_access(
+        lowering,
+        (KgInstruction){.opcode = KG_M_STORE, .variant = 4, .flags = KG_ACCESS_SHARED, .bytes = 4},
+        &lock.address, &zero);
+    kg_emit(&lowering->emitter, &(KgInstruction){.opcode = KG_M_BARRIER, .flags = KG_ACCESS_SHARED},
+            NULL, NULL);
+}
+
+static KgScalar lower_update(Lowering *lowering, Update *update, bool has_result) {
+    KgScalar zero = kg_expand_constant(&lowering->emitter, update->type, 0);
     if (kg_value_is(lowering->machine, update->address.operands[KG_ACCESS_PREDICATE], false))
         return zero;
-    Request request = make_request(update, combiner, update->value, update->compare, node->result);
-    if (kg_type_bits(node->type) > 16 && takes(lowering, &request)) {
+    Request request =
+        make_request(update, update->combiner, update->value, update->compare, has_result);
+    if (kg_type_bits(update->type) > 16 && takes(lowering, &request)) {
         KgScalar old = send_request(lowering, &request);
-        return node->result
+        return has_result
                    ? kg_expand_select(&lowering->emitter, update->address.in_bounds, old, zero)
                    : zero;
     }
-    const char *chip = lowering->machine->chip->name,
-               *memory = update->flags & KG_ACCESS_SHARED ? "LDS" : "global memory";
-    request = make_request(update, KG_COMBINE_COMPARE_EXCHANGE, zero, zero, true);
-    if (!takes(lowering, &request))
-        kg_lower_refuse(lowering, "%s has no %u-bit atomics in %s", chip, 8U * request.model.bytes,
-                        memory);
-    if (lowering->failed ||
-        (combiner <= KG_COMBINE_MAX && !kg_lower_can_compute(lowering, node->type)))
+    if (update->combiner <= KG_COMBINE_MAX && !kg_lower_can_compute(lowering, update->type))
         return zero;
-    kg_lower_emulated(lowering, "%s lacks this atomic on %s in %s, so it loops on compare-exchange",
-                      chip, kg_type_name(node->type), memory);
-    if (kg_type_bits(node->type) == 16)
-        address_dword(lowering, update);
-    return update_in_loop(lowering, update);
+    bool shared = update->flags & KG_ACCESS_SHARED,
+         locks = shared && zero.high && !has_compare_exchange(lowering, update);
+    kg_lower_emulated(lowering, "%s lacks this atomic on %s in %s, so it %s",
+                      lowering->machine->chip->name, kg_type_name(update->type),
+                      shared ? "LDS" : "global memory",
+                      locks ? "takes a lock" : "loops on compare-exchange");
+    return (locks ? update_under_lock : update_by_guessing)(lowering, update);
 }
 
 static KgScalar *copy_elements(Lowering *lowering, KgExpr expr, uint32_t count) {
@@ -171,12 +234,13 @@ void kg_lower_atomic(Lowering *lowering, const KgNode *node) {
     const KgScalar *compares = copy_elements(lowering, node->access.atomic.compare, count);
     const KgAccess *access = kg_analyse_access(lowering->symbolic, node);
     KG_FOR_EACH (const KgRun, run, &access->runs) {
-        Update update = {.node = node,
+        Update update = {.type = node->type,
+                         .combiner = node->access.atomic.op,
                          .address = kg_lower_address(lowering, node, run, access->wide, false),
                          .flags = kg_lower_access_flags(lowering, node),
                          .value = elements[run->first],
                          .compare = compares[run->first]};
-        elements[run->first] = lower_update(lowering, &update);
+        elements[run->first] = lower_update(lowering, &update, node->result);
         if (lowering->machine->frugal)
             lowering->emitter.floor = lowering->machine->code.count;
     }

@@ -190,7 +190,8 @@ static bool lay_out_lds(Lowering *lowering) {
     machine->lds_size = lowering->lds.size;
     KG_FOR_EACH (const KgPlace, place, &lowering->lds.places) {
         lowering->emitter.location = kg_declaration(lowering->kernel, place->symbol)->location;
-        if (place->offset + place->size > machine->chip->lds_size)
+        bool last = place == &KG_LAST(&lowering->lds.places); // a lock may follow it
+        if ((last ? machine->lds_size : place->offset + place->size) > machine->chip->lds_size)
             kg_lower_refuse(lowering, "the kernel needs %u bytes of LDS, and %s has %u",
                             machine->lds_size, machine->chip->name, machine->chip->lds_size);
     }
@@ -233,6 +234,8 @@ static void lower_kernel(Lowering *lowering) {
     lowering->symbolic = kg_symbolic_create(kernel, lowering->arena, lowering->machine->wave);
     kg_lower_survey_stores(lowering);
     emit_entry(lowering);
+    if (lowering->lds.lock)
+        kg_lower_free_lock(lowering);
     kg_lower_region(lowering, NULL, &kernel->control);
 }
 

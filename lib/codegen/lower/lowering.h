@@ -141,8 +141,15 @@ Address kg_lower_address(Lowering *lowering, const KgNode *node, const KgRun *ru
 
 uint8_t kg_lower_access_flags(const Lowering *lowering, const KgNode *node);
 
+// One instruction. `dwords` are a store's data, or get a load's results.
+void kg_lower_emit_access(Lowering *lowering, KgInstruction model, const Address *address,
+                          KgValue *dwords);
+
 // Stores the dwords of all the elements of an operation that has KG_STORES, or else loads them.
 void kg_lower_runs(Lowering *lowering, const KgNode *node, const KgAccess *access, KgValue *dwords);
+
+// At the kernel's start, if LDS has a lock.
+void kg_lower_free_lock(Lowering *lowering);
 
 // Lowers both ways of a uniform branch, or the one that a constant takes. `truth` is passed on.
 typedef void LowerArm(Lowering *lowering, const KgNode *node, bool taken, KgValue truth);

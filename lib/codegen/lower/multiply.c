@@ -298,24 +298,43 @@ static void multiply_bytes_as_floats(Product *product, const KgMatrixInstruction
     }
 }
 
-// Single scales apply to the sums instead.
+// Shares two scales' exponents out evenly, so that a step by one of them leaves the range of f32
+// only if their product would.
+static void balance(Lowering *lowering, KgScalar scales[2]) {
+    KgEmitter *emitter = &lowering->emitter;
+    KgValue a = kg_emit_extract(emitter, KG_U8, scales[0].low, 0),
+            b = kg_emit_extract(emitter, KG_U8, scales[1].low, 0),
+            sum = kg_emit_binary(emitter, KG_M_ADD, a, b),
+            nan = kg_dword(lowering->machine, UINT8_MAX);
+    KgValue is_nan = kg_emit_compare(emitter, KG_EQUAL, KG_U32,
+                                     kg_emit_typed(emitter, KG_M_MAX, KG_U32, a, b), nan);
+    scales[0].low = kg_emit_with(emitter, KG_M_SHIFT_RIGHT, sum, 1);
+    scales[1].low = kg_emit_select(emitter, is_nan, nan,
+                                   kg_emit_binary(emitter, KG_M_SUBTRACT, sum, scales[0].low));
+}
+
+// Single scales can apply to the sums instead.
 static void scale_afterwards(Product *product, const KgMatrixInstruction *row) {
     Lowering *lowering = product->lowering;
-    KgEmitter *emitter = &lowering->emitter;
-    KgScalar scale = kg_expand_constant(emitter, KG_F32, kg_f32_bits(1));
+    KgScalar scales[2] = {{0}};
+    uint32_t count = 0;
     for (Factor *factor = product->factors; factor < product->factors + 2; factor++) {
         if (factor->scales)
-            scale = kg_expand_binary(emitter, KG_MULTIPLY, KG_F32, scale,
-                                     scale_as_f32(lowering, *factor->scales));
+            scales[count++] = *factor->scales;
         factor->scales = NULL;
     }
+    if (count == 2)
+        balance(lowering, scales);
     const KgValue *addend = set_addend_aside(product);
     use_row(product, row, KG_NO_TYPE);
-    for (uint32_t i = 0; i < product->sum_count; i++)
-        product->sums[i] =
-            kg_expand(emitter, KG_FMA, KG_F32, KG_F32,
-                      (KgScalar[]){{.low = product->sums[i]}, scale, {.low = addend[i]}})
-                .low;
+    for (uint32_t i = 0; i < product->sum_count; i++) {
+        KgScalar operands[] = {
+            {.low = product->sums[i]}, scale_as_f32(lowering, scales[0]), {.low = addend[i]}};
+        if (count == 2)
+            operands[0] = kg_expand_binary(&lowering->emitter, KG_MULTIPLY, KG_F32, operands[0],
+                                           scale_as_f32(lowering, scales[1]));
+        product->sums[i] = kg_expand(&lowering->emitter, KG_FMA, KG_F32, KG_F32, operands).low;
+    }
 }
 
 static bool holds_exactly(KgType wide, const Factor *factor) {
@@ -340,7 +359,10 @@ static void emulate(Product *product) {
         if (!row || !holds_exactly(*wide, a) || !holds_exactly(*wide, b) ||
             (integers && (*wide != KG_BF16 || product->share * product->groups > EXACT_DEPTH)))
             continue;
-        integers ? multiply_bytes_as_floats(product, row) : use_row(product, row, *wide);
+        if (integers)
+            multiply_bytes_as_floats(product, row);
+        else
+            use_row(product, row, *wide);
         return;
     }
     multiply_in_lanes(product);
