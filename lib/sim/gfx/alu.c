@@ -47,11 +47,12 @@ static inline Outcome evaluate(const Machine *machine, const uint64_t *bits,
 
 void kg_gfx_sim_execute_scalar(Machine *machine) {
     const Instruction *instruction = machine->instruction;
-    uint64_t bits[SOURCE_COUNT], unknown[SOURCE_COUNT];
-    for (unsigned i = 0; i < SOURCE_COUNT; i++) {
+    uint64_t bits[SOURCE_COUNT] = {0}, unknown[SOURCE_COUNT] = {0};
+    for (unsigned i = 0; instruction->sources[i].kind; i++) {
         Value value = kg_gfx_sim_read_scalar(machine, &instruction->sources[i]);
-        bits[i] = value.bits;
-        unknown[i] = value.unknown;
+        const Operand *source = &instruction->sources[i];
+        bits[i] = value.bits >> source->shift[0];
+        unknown[i] = value.unknown >> source->shift[0] & kg_low_mask(source->width);
     }
     Outcome outcome = evaluate(machine, bits, unknown);
     bool saves_exec = instruction->opcode->flags & WRITES_EXEC;
@@ -84,25 +85,11 @@ static void gather(const Machine *machine, unsigned index, unsigned half, Lanes 
     }
     if (!source->absolute && !source->negate[half])
         return;
-    Type type = source->widen ? F16 : machine->instruction->opcode->sources[index];
+    Type type = source->widen ? machine->instruction->opcode->variant : machine->instruction->opcode->sources[index];
     uint64_t sign = (kg_low_mask(type_width(type)) >> 1) + 1;
     uint64_t cleared = source->absolute ? sign : 0, flipped = source->negate[half] ? sign : 0;
     for (unsigned lane = 0; lane < LANES; lane++)
         lanes->bits[lane] = (lanes->bits[lane] & ~cleared) ^ flipped;
-}
-
-// Returns the lanes that take part.
-static uint64_t apply_lane_map(const LaneMap *map, uint64_t active, Lanes *lanes) {
-    Lanes before = *lanes;
-    uint64_t enabled = active & map->enabled;
-    for (unsigned lane = 0; lane < LANES; lane++) {
-        bool found = map->from[lane] >= 0 && active >> map->from[lane] & 1;
-        lanes->bits[lane] = found ? before.bits[map->from[lane]] : 0;
-        lanes->unknown[lane] = found ? before.unknown[map->from[lane]] : 0;
-        if (!found && !map->zero_fill)
-            enabled &= ~((uint64_t)1 << lane);
-    }
-    return enabled;
 }
 
 typedef struct Results {
@@ -122,7 +109,7 @@ static void compute_half(const Machine *machine, unsigned half, Results *results
         for (; count < SOURCE_COUNT && instruction->sources[count].kind; count++)
             gather(machine, count, half, &in[count]);
     if (instruction->lane_map)
-        results->lanes = apply_lane_map(instruction->lane_map, results->lanes,
+        results->lanes = kg_gfx_sim_apply_lane_map(instruction->lane_map, results->lanes,
                                         &in[opcode->flags & REVERSED ? 1 : 0]);
     unsigned shift = half * instruction->results[0].width;
     uint64_t bits[SOURCE_COUNT] = {0}, unknown[SOURCE_COUNT] = {0};
@@ -162,21 +149,40 @@ static void place_result(const Machine *machine, const Operand *result, Lanes *v
             values->unknown[lane] |= ~0xffffU;
 }
 
-static void execute_arithmetic(Machine *machine) {
+static void compute_results(const Machine *machine, Results *results) {
     const Instruction *instruction = machine->instruction;
     const Operand *result = &instruction->results[0];
-    Results results = {.lanes = active_lanes(machine->wave)};
-    compute_half(machine, 0, &results);
+    *results = (Results){.lanes = instruction->opcode->flags & TO_SGPR ? 1 : active_lanes(machine->wave)};
+    compute_half(machine, 0, results);
     if (instruction->opcode->format == VOP3P)
-        compute_half(machine, 1, &results);
+        compute_half(machine, 1, results);
     else if (is_vector(result) && result->width < 32)
-        place_result(machine, result, &results.values);
-    for (; result < instruction->results + RESULT_COUNT; result++) {
+        place_result(machine, result, &results->values);
+    else if (instruction->opcode->flags & TO_SGPR)
+        results->flags = (Value){results->values.bits[0], results->values.unknown[0]};
+}
+
+static void write_results(Machine *machine, const Results *results) {
+    for (unsigned i = 0; i < RESULT_COUNT; i++) {
+        const Operand *result = &machine->instruction->results[i];
         if (is_vector(result))
-            kg_gfx_sim_write_lanes(machine, result, &results.values, results.lanes);
-        else if (result->kind)
-            kg_gfx_sim_write_scalar(machine, result, results.flags);
+            kg_gfx_sim_write_lanes(machine, result, &results->values, results->lanes);
+        else if (result->count)
+            kg_gfx_sim_write_scalar(machine, result, results->flags);
     }
+}
+
+// Both halves of a dual instruction read before either writes.
+static void execute_arithmetic(Machine *machine) {
+    const Instruction *instruction = machine->instruction;
+    Results results;
+    compute_results(machine, &results);
+    if (instruction->partner) {
+        machine->instruction = instruction->partner;
+        execute_arithmetic(machine);
+        machine->instruction = instruction;
+    }
+    write_results(machine, &results);
 }
 
 // These ignore exec, except to find the first lane.
@@ -188,7 +194,7 @@ static void move_lane(Machine *machine) {
     uint64_t lane = instruction->opcode->operation == READ_FIRST_LANE
                         ? kg_trailing_zeros(active_lanes(machine->wave))
                         : kg_gfx_sim_read_scalar(machine, &instruction->sources[1]).bits;
-    lane %= LANES;
+    lane %= machine->lanes;
     if (instruction->opcode->operation == WRITE_LANE)
         kg_gfx_sim_write_lanes(machine, &instruction->results[0], &lanes, (uint64_t)1 << lane);
     else
@@ -209,6 +215,10 @@ void kg_gfx_sim_execute_vector(Machine *machine) {
     const Opcode *opcode = machine->instruction->opcode;
     if (opcode->format == LANE)
         move_lane(machine);
+    else if (opcode->format == PERMLANE)
+        kg_gfx_sim_execute_permutation(machine);
+    else if (opcode->operation == RECODE)
+        kg_gfx_sim_execute_recoding(machine);
     else if (opcode->operation == SWAP)
         swap_registers(machine);
     else if (opcode->operation != IDLE)

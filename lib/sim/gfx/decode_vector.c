@@ -1,5 +1,4 @@
-// Vector arithmetic: its operands, the modifiers that pick fields of them, and the limits of the
-// encodings. The sources stay in their written order throughout.
+// Vector arithmetic: its operands, and the modifiers that pick fields of them. The sources stay in their written order throughout.
 #include "sim/gfx/syntax.h"
 
 static Type written_type(const Opcode *opcode, unsigned index) {
@@ -18,13 +17,18 @@ static Operand take_value(Syntax *syntax, unsigned allowed, Type type) {
     return kg_gfx_sim_take_operand(syntax, allowed, type, registers_for(type_width(type) * halves));
 }
 
+// On gfx12, v_cmpx writes exec alone.
+static bool hides_result(const Syntax *syntax) {
+    return syntax->instruction->opcode->flags & WRITES_EXEC && is_on(syntax->session, GFX12);
+}
+
 // The short encodings always use VCC, so their text may leave it out.
 static Operand take_mask(Syntax *syntax) {
     const Opcode *opcode = syntax->instruction->opcode;
-    unsigned full = 1 + !!(opcode->flags & CARRY_OUT) + source_count(opcode);
+    unsigned full = !hides_result(syntax) + !!(opcode->flags & CARRY_OUT) + source_count(opcode);
     Operand mask = syntax->operand_count < full && opcode->format != VOP3
-                       ? implicit_operand(VCC)
-                       : kg_gfx_sim_take_operand(syntax, ALLOW_SGPR, U64, 2);
+                       ? implicit_mask(syntax, VCC)
+                       : take_registers(syntax, ALLOW_SGPR, syntax->session->chip->lanes / 32);
     mask.width = 1;
     return mask;
 }
@@ -32,16 +36,14 @@ static Operand take_mask(Syntax *syntax) {
 static void take_results(Syntax *syntax) {
     const Opcode *opcode = syntax->instruction->opcode;
     Operand *results = syntax->instruction->results;
-    if (opcode->result == MASK)
-        results[0] = take_mask(syntax);
-    else
-        results[0] =
-            take_value(syntax, opcode->flags & TO_AGPR ? ALLOW_AGPR : ALLOW_VGPR, opcode->result);
+    unsigned allowed = opcode->flags & TO_AGPR ? ALLOW_AGPR : opcode->flags & TO_SGPR ? ALLOW_SGPR : ALLOW_VGPR;
+    results[0] = hides_result(syntax) ? implicit_operand(NULL_REGISTER, 1)
+                 : opcode->result == MASK ? take_mask(syntax) : take_value(syntax, allowed, opcode->result);
     if (opcode->flags & CARRY_OUT)
         results[1] = take_mask(syntax);
     if (opcode->flags & WRITES_EXEC)
-        results[2] = implicit_operand(EXEC);
-    if (opcode->flags & KEEPS_HALF)
+        results[2] = implicit_mask(syntax, EXEC);
+    if (opcode->flags & KEEPS_HALF || is_on(syntax->session, GFX12))
         results[0].rest = REST_KEPT;
     if (opcode->flags & HIGH_HALF)
         results[0].shift[0] = 16;
@@ -54,6 +56,8 @@ static unsigned allowed_source(const Opcode *opcode, unsigned index) {
         return opcode->flags & LITERAL_1 << (index - 1) ? ALLOW_CONSTANT : ALLOW_VGPR;
     if (opcode->operation == SWAP)
         return ALLOW_VGPR;
+    if (opcode->flags & TO_SGPR)
+        return ALLOW_SGPR | ALLOW_CONSTANT | ALLOW_MODIFIERS;
     bool plain = opcode->format == VOP3P || opcode->flags & (LITERAL_1 | LITERAL_2);
     return ALLOW_VGPR | ALLOW_SGPR | ALLOW_CONSTANT | (plain ? 0 : ALLOW_MODIFIERS);
 }
@@ -71,31 +75,24 @@ static void take_source(Syntax *syntax, unsigned index, Type type) {
         ILLEGAL(syntax->session, source->location, "this operand cannot take neg or abs");
     if (source->sign_extend && (syntax->suffix != SUFFIX_SDWA || is_float(type)))
         ILLEGAL(syntax->session, source->location, "sext needs an integer operand of SDWA");
-    if (opcode->operation == CONVERT)
+    if (opcode->operation == CONVERT && opcode->detail)
         source->shift[0] = opcode->detail;
-}
-
-// A list with an item for each source, and perhaps one for the destination.
-static unsigned take_list(Syntax *syntax, ModifierName name, unsigned items, unsigned absent) {
-    if (has_modifier(syntax, name) && syntax->modifiers[name].value >> items)
-        ILLEGAL(syntax->session, syntax->modifiers[name].location, "this list is too long");
-    return (unsigned)kg_gfx_sim_take_modifier(syntax, name, absent);
 }
 
 static void take_sources(Syntax *syntax) {
     Instruction *instruction = syntax->instruction;
     const Opcode *opcode = instruction->opcode;
     unsigned count = source_count(opcode);
-    unsigned halves = opcode->format == MIX ? take_list(syntax, MODIFIER_OP_SEL_HI, count, 0) : 0;
+    unsigned halves = opcode->format == MIX ? kg_gfx_sim_take_list(syntax, MODIFIER_OP_SEL_HI, count, 0) : 0;
     instruction->places_result = halves & 1;
     for (unsigned i = 0; i < count; i++) {
-        take_source(syntax, i, halves >> i & 1 ? F16 : written_type(opcode, i));
+        take_source(syntax, i, halves >> i & 1 ? opcode->variant : written_type(opcode, i));
         instruction->sources[i].widen = halves >> i & 1;
     }
     if (opcode->flags & ACCUMULATES)
         instruction->sources[count] = instruction->results[0];
     if (opcode->flags & READS_FLAG) {
-        instruction->sources[count] = implicit_operand(VCC);
+        instruction->sources[count] = implicit_mask(syntax, VCC);
         instruction->sources[count].width = 1;
     }
     if (opcode->operation == SWAP) {
@@ -109,7 +106,7 @@ static void select_halves(Syntax *syntax) {
     unsigned count = source_count(instruction->opcode);
     Operand *result = &instruction->results[0];
     bool selects_result = instruction->opcode->format != MIX && result->width == 16;
-    unsigned high = take_list(syntax, MODIFIER_OP_SEL, count + selects_result, 0);
+    unsigned high = kg_gfx_sim_take_list(syntax, MODIFIER_OP_SEL, count + selects_result, 0);
     for (unsigned i = 0; i < count; i++)
         if (high >> i & 1 && instruction->sources[i].width == 16)
             instruction->sources[i].shift[0] = 16;
@@ -127,18 +124,21 @@ static void select_packed_halves(Syntax *syntax) {
     const Opcode *opcode = instruction->opcode;
     unsigned count = source_count(opcode);
     for (unsigned half = 0; half < 2; half++) {
-        unsigned high = take_list(syntax, MODIFIER_OP_SEL + half, count, half ? 7 : 0);
+        unsigned high = kg_gfx_sim_take_list(syntax, MODIFIER_OP_SEL + half, count, half ? 7 : 0);
         instruction->places_result = high & 1;
         unsigned negated =
-            is_float(opcode->result) ? take_list(syntax, MODIFIER_NEG_LO + half, count, 0) : 0;
+            is_float(opcode->result) ? kg_gfx_sim_take_list(syntax, MODIFIER_NEG_LO + half, count, 0) : 0;
         for (unsigned i = 0; i < count; i++) {
             Operand *source = &instruction->sources[i];
             source->shift[half] = high >> i & 1 ? source->width : 0;
             source->negate[half] = negated >> i & 1;
             bool used = !half || opcode->operation != MOVE;
-            if (used && source->shift[half] == 32 && source->kind == INLINE && source->bits)
+            if (used && source->shift[half] == 32 && source->kind != REGISTERS && source->bits)
                 ILLEGAL(syntax->session, source->location,
                         "a constant fills the low half only; select that with op_sel_hi");
+            if (source->shift[half] == 32 && is_scalar(source) && is_on(syntax->session, GFX1250))
+                ILLEGAL(syntax->session, source->location,
+                        "gfx1250 reads only the low half of a scalar here; select that with op_sel_hi");
         }
     }
 }
@@ -167,129 +167,76 @@ static void select_subwords(Syntax *syntax) {
     instruction->places_result = !whole;
 }
 
-static bool is_short_format(Format format) {
-    return format == VOP1 || format == VOP2 || format == VOPC;
-}
-
-static bool is_vcc_or_no_mask(const Operand *operand) {
-    return operand->width != 1 || operand->first == VCC;
-}
-
-static bool masks_are_vcc(const Instruction *instruction) {
-    return is_vcc_or_no_mask(&instruction->results[0]) &&
-           is_vcc_or_no_mask(&instruction->results[1]) &&
-           is_vcc_or_no_mask(&instruction->sources[2]);
-}
-
-static bool fits_32_bits(const Instruction *instruction) {
-    const Opcode *opcode = instruction->opcode;
-    for (unsigned i = 0; i < 3; i++) {
-        const Operand *source = &instruction->sources[i];
-        // The assembler folds the modifiers of a constant into it.
-        if (source->kind == REGISTERS && (source->negate[0] || source->absolute))
-            return false;
-    }
-    return is_short_format(opcode->format) && !instruction->clamp && masks_are_vcc(instruction) &&
-           (!opcode->sources[1] || opcode->flags & LITERAL_1 ||
-            is_vector(&instruction->sources[1]));
-}
-
-// SDWA and DPP extend the 32-bit encodings.
-static bool fits_extension(const Instruction *instruction, Suffix suffix) {
-    const Opcode *opcode = instruction->opcode;
-    for (unsigned i = 0; i < 2 && opcode->sources[i]; i++)
-        if (type_width(opcode->sources[i]) == 64 ||
-            (suffix == SUFFIX_DPP && !is_vector(&instruction->sources[i])))
-            return false;
-    if (!is_short_format(opcode->format) || type_width(opcode->result) == 64)
-        return false;
-    if (suffix == SUFFIX_DPP)
-        return instruction->lane_map && opcode->format != VOPC && !instruction->clamp &&
-               masks_are_vcc(instruction);
-    return !(opcode->flags & ACCUMULATES) && (opcode->format == VOPC || masks_are_vcc(instruction));
-}
-
-static bool has_one_encoding(const Opcode *opcode) {
-    return opcode->operation == SWAP || (opcode->format == VOP1 && opcode->flags & FROM_AGPR);
-}
-
-static void check_encoding(Syntax *syntax) {
-    const Instruction *instruction = syntax->instruction;
-    Suffix suffix = syntax->suffix;
-    if ((suffix == SUFFIX_E32 && !fits_32_bits(instruction)) ||
-        (suffix >= SUFFIX_E64 && has_one_encoding(instruction->opcode)) ||
-        (suffix >= SUFFIX_SDWA && !fits_extension(instruction, suffix)))
-        ILLEGAL(syntax->session, instruction->location, "these operands do not fit this encoding");
-    for (unsigned i = 0; i < 3; i++)
-        if (instruction->sources[i].kind == LITERAL &&
-            (suffix > SUFFIX_E32 || !fits_32_bits(instruction)))
-            ILLEGAL(syntax->session, instruction->sources[i].location,
-                    "only the 32-bit encoding has room for a literal, and this is not one");
-}
-
-static void check_constant_bus(Syntax *syntax) {
-    const Instruction *instruction = syntax->instruction;
-    const Operand *first = NULL;
-    for (const Operand *source = instruction->sources; source < instruction->sources + SOURCE_COUNT;
-         source++) {
-        if ((source->kind != LITERAL && !is_scalar(source)) ||
-            (instruction->opcode->operation == WRITE_LANE && source->first == M0 &&
-             source != instruction->sources))
-            continue;
-        if (first && (first->first != source->first || first->count != source->count ||
-                      first->bits != source->bits))
-            ILLEGAL(syntax->session, source->location ? source->location : first->location,
-                    "the constant bus carries one scalar register or literal, and this makes two");
-        first = source;
-    }
-}
-
-static void check_shift_count(Syntax *syntax) {
-    const Instruction *instruction = syntax->instruction;
-    if (instruction->opcode->operation == SHIFT_ADD && instruction->opcode->result == U64 &&
-        instruction->sources[1].bits > 4)
-        ILLEGAL(syntax->session, instruction->sources[1].location,
-                "the hardware shifts by at most 4 here");
-}
-
 static void decode_lane_move(Syntax *syntax) {
     Instruction *instruction = syntax->instruction;
     bool writes = instruction->opcode->operation == WRITE_LANE;
     instruction->results[0] = take_value(syntax, writes ? ALLOW_VGPR : ALLOW_SGPR, U32);
-    instruction->sources[0] =
-        take_value(syntax, writes ? ALLOW_SGPR | ALLOW_INLINE : ALLOW_VGPR, U32);
+    unsigned constants = is_on(syntax->session, GFX12) ? ALLOW_CONSTANT : ALLOW_INLINE;
+    instruction->sources[0] = take_value(syntax, writes ? ALLOW_SGPR | constants : ALLOW_VGPR, U32);
     if (instruction->opcode->sources[1])
         instruction->sources[1] = take_value(syntax, ALLOW_SGPR | ALLOW_INLINE, U32);
+}
+
+// The flags say whether to read inactive lanes, and otherwise whether they give 0.
+static void decode_permutation(Syntax *syntax) {
+    Instruction *instruction = syntax->instruction;
+    Operand *results = instruction->results, *sources = instruction->sources;
+    unsigned count = source_count(instruction->opcode);
+    results[0] = take_registers(syntax, ALLOW_VGPR, 1);
+    for (unsigned i = 0; i < count; i++)
+        sources[i] = take_registers(syntax, i && count == 3 ? ALLOW_SGPR | ALLOW_CONSTANT : ALLOW_VGPR, 1);
+    if (instruction->opcode->operation == PERMUTE_ROWS) {
+        instruction->immediate = kg_gfx_sim_take_list(syntax, MODIFIER_OP_SEL, 2, 0);
+        return;
+    }
+    results[1] = sources[0];
+    sources[1] = results[0];
+    instruction->immediate = (kg_gfx_sim_take_modifier(syntax, MODIFIER_FI, 0) ? READS_INACTIVE : 0) |
+                             (kg_gfx_sim_take_modifier(syntax, MODIFIER_BOUND_CTRL, 0) ? FILLS_ZERO : 0);
+}
+
+static bool names_a_half(const Instruction *instruction) {
+    return instruction->results[0].half || instruction->sources[0].half || instruction->sources[1].half;
+}
+
+static void find_extension(Syntax *syntax) {
+    Instruction *instruction = syntax->instruction;
+    for (ModifierName name = MODIFIER_DST_SEL; name <= MODIFIER_SRC1_SEL; name++)
+        if (!syntax->suffix && has_modifier(syntax, name))
+            syntax->suffix = SUFFIX_SDWA;
+    if (!syntax->suffix || syntax->suffix >= SUFFIX_E64_DPP)
+        instruction->lane_map = kg_gfx_sim_decode_lane_map(syntax);
+    if (instruction->lane_map && !syntax->suffix)
+        syntax->suffix = is_on(syntax->session, GFX12) ? SUFFIX_E64_DPP : SUFFIX_DPP;
 }
 
 static void decode_arithmetic(Syntax *syntax) {
     Instruction *instruction = syntax->instruction;
     const Opcode *opcode = instruction->opcode;
-    for (ModifierName name = MODIFIER_DST_SEL; name <= MODIFIER_SRC1_SEL; name++)
-        if (!syntax->suffix && has_modifier(syntax, name))
-            syntax->suffix = SUFFIX_SDWA;
-    if (!syntax->suffix || syntax->suffix == SUFFIX_DPP)
-        instruction->lane_map = kg_gfx_sim_decode_lane_map(syntax);
-    if (instruction->lane_map)
-        syntax->suffix = SUFFIX_DPP;
+    find_extension(syntax);
     take_results(syntax);
     take_sources(syntax);
     if (is_float(opcode->result) || opcode->flags & SATURATES)
         instruction->clamp = kg_gfx_sim_take_modifier(syntax, MODIFIER_CLAMP, 0);
-    check_encoding(syntax);
+    if (opcode->operation == BIT_TABLE)
+        instruction->immediate = (uint32_t)kg_gfx_sim_take_modifier(syntax, MODIFIER_BITOP3, 0);
+    kg_gfx_sim_check_encoding(syntax);
     if (opcode->format == VOP3P)
         select_packed_halves(syntax);
-    else if (opcode->format == MIX || opcode->flags & OP_SEL)
+    else if (opcode->format == MIX || opcode->flags & OP_SEL || names_a_half(instruction))
         select_halves(syntax);
     else if (syntax->suffix == SUFFIX_SDWA)
         select_subwords(syntax);
-    check_shift_count(syntax);
 }
 
 void kg_gfx_sim_decode_vector(Syntax *syntax) {
     if (syntax->instruction->opcode->format == LANE)
         decode_lane_move(syntax);
+    else if (syntax->instruction->opcode->format == PERMLANE)
+        decode_permutation(syntax);
+    else if (syntax->instruction->opcode->operation == RECODE)
+        kg_gfx_sim_decode_recoding(syntax);
     else if (syntax->instruction->opcode->result)
         decode_arithmetic(syntax);
-    check_constant_bus(syntax);
+    kg_gfx_sim_check_constant_bus(syntax);
 }

@@ -95,15 +95,25 @@ void kg_gfx_sim_create_machine(Machine *machine) {
     const Program *program = machine->program;
     create_arguments(machine);
     create_packet(machine);
-    machine->lds = kg_shared_create(session->arena, setting(program, LDS_SIZE));
-    machine->wave_count = (workitems(machine->dispatch) + LANES - 1) / LANES;
-    machine->waves = KG_NEW_ARRAY(session->arena, Wave, machine->wave_count);
-    for (uint32_t i = 0; i < machine->wave_count; i++)
-        machine->waves[i].vectors =
-            KG_NEW_ARRAY(session->arena, VectorRegister, vector_count(program));
-    machine->scratch =
-        create_bytes(session, setting(program, PRIVATE_SIZE) * LANES * machine->wave_count);
+    machine->lanes = session->chip->lanes;
+    machine->wave_count = (workitems(machine->dispatch) + machine->lanes - 1) / machine->lanes;
     machine->executions = KG_NEW_ARRAY(session->arena, uint64_t, program->instructions.count);
+}
+
+Workgroup *kg_gfx_sim_create_workgroup(const Machine *machine) {
+    Session *session = machine->session;
+    const Program *program = machine->program;
+    Workgroup *workgroup = KG_NEW(session->arena, Workgroup);
+    workgroup->lds = kg_shared_create(session->arena, setting(program, LDS_SIZE));
+    workgroup->waves = KG_NEW_ARRAY(session->arena, Wave, machine->wave_count);
+    for (Wave *wave = workgroup->waves; wave < workgroup->waves + machine->wave_count; wave++) {
+        wave->vectors = KG_NEW_ARRAY(session->arena, VectorRegister, vector_count(program));
+        if (is_on(session, WITH_TRANSLATION_COUNTER))
+            wave->holds = KG_NEW_ARRAY(session->arena, Hold, FIRST_VGPR + program->vgprs);
+    }
+    workgroup->scratch =
+        create_bytes(session, setting(program, PRIVATE_SIZE) * machine->lanes * machine->wave_count);
+    return workgroup;
 }
 
 // Returns the next register.
@@ -115,12 +125,38 @@ static unsigned set_scalars(Wave *wave, unsigned first, unsigned count, uint64_t
     return first + count;
 }
 
+// On gfx12 the ids are in trap registers. ttmp7 has y and z if either is asked for.
+static void load_workgroup_ids(const Machine *machine, Wave *wave) {
+    enum { WAVE_ID_SHIFT = 25 };
+    const Program *program = machine->program;
+    const uint32_t *position = machine->workgroup->position;
+    unsigned next = setting(program, USER_SGPR_COUNT);
+    if (is_on(machine->session, GFX12)) {
+        bool has_z = setting(program, WORKGROUP_ID_Z);
+        set_scalars(wave, FIRST_TTMP + 9, 1, position[0]);
+        set_scalars(wave, FIRST_TTMP + 7, has_z || setting(program, WORKGROUP_ID_Y),
+                    (position[1] & 0xffff) | (has_z ? position[2] << 16 : 0));
+        wave->scalars[FIRST_TTMP + 8] = wave->index << WAVE_ID_SHIFT;
+        wave->unknown_scalars[FIRST_TTMP + 8] = ~(31U << WAVE_ID_SHIFT);
+        return;
+    }
+    for (unsigned axis = 0; axis < 3; axis++)
+        next = set_scalars(wave, next, setting(program, WORKGROUP_ID_X + axis), position[axis]);
+    if (is_on(machine->session, WITH_PRIVATE_BUFFER))
+        set_scalars(wave, next, setting(program, PRIVATE_ENABLED), scratch_offset(machine, wave));
+}
+
 static void load_scalars(const Machine *machine, Wave *wave) {
     const Program *program = machine->program;
-    unsigned next = set_scalars(wave, 0, 2 * setting(program, DISPATCH_POINTER), PACKET_ADDRESS);
+    // The private buffer interleaves the dwords of 64 lanes, and has no limit.
+    unsigned half = 2 * setting(program, PRIVATE_BUFFER);
+    unsigned next = set_scalars(wave, 0, half, (uint64_t)1 << 63 | SCRATCH_ADDRESS);
+    next = set_scalars(wave, next, half, 0x00e00000ffffffff);
+    next = set_scalars(wave, next, 2 * setting(program, DISPATCH_POINTER), PACKET_ADDRESS);
     next = set_scalars(wave, next, 2 * setting(program, QUEUE_POINTER), 0);
     next = set_scalars(wave, next, 2 * setting(program, KERNARG_POINTER), ARGUMENTS_ADDRESS);
     next = set_scalars(wave, next, 2 * setting(program, DISPATCH_ID), 0);
+    next = set_scalars(wave, next, 2 * setting(program, FLAT_SCRATCH_INIT), SCRATCH_ADDRESS);
     next = set_scalars(wave, next, setting(program, PRIVATE_SIZE_SGPR),
                        setting(program, PRIVATE_SIZE));
     for (unsigned i = 0; i < setting(program, PRELOAD_LENGTH); i++) {
@@ -130,10 +166,7 @@ static void load_scalars(const Machine *machine, Wave *wave) {
         memcpy(&wave->scalars[next + i], machine->arguments.bits + offset, 4);
         memcpy(&wave->unknown_scalars[next + i], machine->arguments.unknown + offset, 4);
     }
-    next = setting(program, USER_SGPR_COUNT);
-    for (unsigned axis = 0; axis < 3; axis++)
-        next = set_scalars(wave, next, setting(program, WORKGROUP_ID_X + axis),
-                           machine->workgroup[axis]);
+    load_workgroup_ids(machine, wave);
 }
 
 // v0 packs the ids in fields of ten bits. The field of an axis that the descriptor leaves out is
@@ -144,28 +177,32 @@ static void load_workitem_ids(const Machine *machine, Wave *wave) {
     for (unsigned axis = setting(machine->program, WORKITEM_ID) + 1; axis < 3; axis++)
         unknown |= size[axis] > 1 ? 0x3ffU << 10 * axis : 0;
     FOR_EACH_LANE (lane, active_lanes(wave)) {
-        uint32_t item = wave->index * LANES + (uint32_t)lane, row = item / size[0];
+        uint32_t item = wave->index * machine->lanes + (uint32_t)lane, row = item / size[0];
         wave->vectors[0].bits[lane] = item % size[0] | row % size[1] << 10 | row / size[1] << 20;
         wave->vectors[0].unknown[lane] = unknown;
     }
 }
 
 static void start_wave(const Machine *machine, uint32_t index) {
-    Wave *wave = &machine->waves[index];
-    *wave = (Wave){.index = index, .vectors = wave->vectors};
+    Wave *wave = &machine->workgroup->waves[index];
+    *wave = (Wave){.index = index, .all_lanes = kg_low_mask(machine->lanes), .vectors = wave->vectors, .holds = wave->holds};
+    if (wave->holds)
+        memset(wave->holds, 0, (FIRST_VGPR + machine->program->vgprs) * sizeof *wave->holds);
     forget(wave->scalars, wave->unknown_scalars, sizeof wave->scalars);
     wave->scalars[SCC] = wave->unknown_scalars[SCC] = 1;
     for (uint32_t i = 0; i < vector_count(machine->program); i++)
         forget(wave->vectors[i].bits, wave->vectors[i].unknown, sizeof wave->vectors[i].bits);
-    set_scalars(wave, EXEC, 2, kg_low_mask(workitems(machine->dispatch) - index * LANES));
+    set_scalars(wave, EXEC, 2, kg_low_mask(workitems(machine->dispatch) - index * machine->lanes) & wave->all_lanes);
     load_scalars(machine, wave);
     if (machine->program->vgprs)
         load_workitem_ids(machine, wave);
 }
 
 void kg_gfx_sim_start_workgroup(Machine *machine) {
-    kg_shared_start_workgroup(&machine->lds);
-    forget(machine->scratch.bits, machine->scratch.unknown, machine->scratch.size);
+    Workgroup *workgroup = machine->workgroup;
+    workgroup->steps = workgroup->invalidated = 0;
+    kg_shared_start_workgroup(&workgroup->lds);
+    forget(workgroup->scratch.bits, workgroup->scratch.unknown, workgroup->scratch.size);
     for (uint32_t i = 0; i < machine->wave_count; i++)
         start_wave(machine, i);
 }

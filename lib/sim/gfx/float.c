@@ -1,6 +1,7 @@
 // Floating-point operations. Every type is computed in double, which is wide enough that rounding
-// the result again to f32 or f16 is as if it had been rounded once.
+// the result again to a narrower type is as if it had been rounded once.
 #include "sim/gfx/machine.h"
+#include "sim/gfx/numbers.h"
 
 #include <math.h>
 
@@ -13,6 +14,7 @@ typedef struct FloatFormat {
 
 static const FloatFormat formats[] = {
     [F16] = {10, 15, 0x8000, 0x7c00, 0x200, 0, 0},
+    [BF16] = {7, 127, 0x8000, 0x7f80, 0x40, 0, 0},
     [F32] = {23, 127, 0x80000000, 0x7f800000, 0x400000, 96, 64},
     [F64] = {52, 1023, 0x8000000000000000, 0x7ff0000000000000, 0x8000000000000, 768, 128},
 };
@@ -33,9 +35,7 @@ static Number decode(uint64_t bits, Type type, bool keep_denormals) {
     bits &= kg_low_mask(type_width(type));
     if (is_float(type) && !keep_denormals)
         bits = flush(bits, type);
-    double value = type == F32       ? kg_f32_value((uint32_t)bits)
-                   : type == F16     ? kg_f16_value((uint16_t)bits)
-                   : type == F64     ? kg_f64_value(bits)
+    double value = is_float(type) ? kg_gfx_sim_float_value(bits, type)
                    : is_signed(type) ? (double)kg_sign_extend(bits, type_width(type))
                                      : (double)bits;
     return (Number){value, bits, type};
@@ -43,9 +43,7 @@ static Number decode(uint64_t bits, Type type, bool keep_denormals) {
 
 static uint64_t encode(double value, Type type) {
     if (is_float(type))
-        return type == F32   ? kg_f32_bits((float)value)
-               : type == F16 ? kg_f16_bits(value)
-                             : kg_f64_bits(value);
+        return kg_gfx_sim_float_bits(value, type);
     double high = (double)kg_low_mask(type_width(type) - is_signed(type));
     double clamped = isnan(value) ? 0 : fmin(fmax(value, is_signed(type) ? -high - 1 : 0), high);
     return (uint64_t)(int64_t)clamped & kg_low_mask(type_width(type));
@@ -85,6 +83,12 @@ static Number extreme(Number a, Number b, bool greatest, bool ieee) {
 
 static double order(const Opcode *opcode, const Number *in, bool ieee) {
     bool any_nan = isnan(in[0].value) || isnan(in[1].value) || isnan(in[2].value);
+    if (any_nan && opcode->flags & KEEPS_NAN)
+        return NAN;
+    if (opcode->operation == BOUND) {
+        bool greatest = opcode->variant == MAXIMUM;
+        return extreme(extreme(in[0], in[1], greatest, ieee), in[2], !greatest, ieee).value;
+    }
     if (opcode->operation == MEDIAN && !any_nan) {
         Number upper = extreme(extreme(in[0], in[1], true, ieee), in[2], false, ieee);
         return extreme(extreme(in[0], in[1], false, ieee), upper, true, ieee).value;
@@ -227,9 +231,12 @@ static double calculate(const Program *program, const Opcode *opcode, const Numb
         return a * b;
     case FUSED: // the mixed forms round to f32 before f16
         return opcode->format == MIX ? (float)fused(in) : fused(in);
+    case UNFUSED:
+        return decode(encode(a * b, F32), F32, false).value + in[2].value;
     case MINIMUM:
     case MAXIMUM:
     case MEDIAN:
+    case BOUND:
         return order(opcode, in, setting(program, IEEE_MODE));
     case COMPARE:
         return (opcode->detail & (a < b    ? LESS
@@ -255,9 +262,9 @@ static double calculate(const Program *program, const Opcode *opcode, const Numb
     }
 }
 
-// The f32 transcendentals flush denormals whatever the mode.
+// The f32 transcendentals and v_mad_f32 flush denormals whatever the mode.
 static unsigned denormal_mode(const Program *program, const Opcode *opcode, Type type) {
-    if (type == F32 && opcode->flags & TRANSCENDENTAL && opcode->operation < SINE)
+    if (opcode->operation == UNFUSED || (type == F32 && opcode->flags & TRANSCENDENTAL && opcode->operation < SINE))
         return 0;
     unsigned mode = setting(program, type == F32 ? DENORMALS_32 : DENORMALS_16_64);
     bool keeps = opcode->operation == CLASSIFY || opcode->operation == DIVIDE_FUSED;
@@ -275,7 +282,7 @@ Computed kg_gfx_sim_compute_float(const Program *program, const Instruction *ins
     const Opcode *opcode = instruction->opcode;
     Number in[3] = {0};
     for (unsigned i = 0; i < 3 && instruction->sources[i].kind; i++) {
-        Type type = instruction->sources[i].widen ? F16
+        Type type = instruction->sources[i].widen ? opcode->variant
                     : opcode->sources[i]          ? opcode->sources[i]
                                                   : opcode->result;
         in[i] =

@@ -1,5 +1,6 @@
 // Wait states: the distances that software must keep, because the hardware does not interlock.
-// An instruction supplies one state, and `s_nop n` supplies n + 1.
+// An instruction supplies one state, and `s_nop n` supplies n + 1. On gfx12 only vector arithmetic
+// supplies any.
 #include "sim/gfx/machine.h"
 
 enum Trait {
@@ -18,9 +19,14 @@ enum Trait {
     VMEM = 1 << 12,
     LDS = 1 << 13,
     WIDE_STORE = 1 << 14,
-    XDL = 1 << 15,   // MFMA with inputs under 32 bits
+    XDL = 1 << 15,   // MFMA or WMMA with inputs under 32 bits
     SGEMM = 1 << 16, // with f32 inputs
     DGEMM = 1 << 17, // with f64 inputs
+    WRITES_M0 = 1 << 18, // a scalar instruction that does
+    TO_LDS = 1 << 19,
+    SWAPS_ROWS = 1 << 20,
+    PERMUTES_ROWS = 1 << 21,
+    COMPARES_INTO_EXEC = 1 << 22,
     ANY_MFMA = XDL | SGEMM | DGEMM,
     MEMORY = VMEM | LDS,
 };
@@ -39,9 +45,12 @@ typedef enum Dependence {
     USES_DOT,        // the same, except to continue a sum
     OVERWRITES_DATA,
     OVERWRITES_ADDEND,
+    OVERWRITES_FACTOR,
+    OVERWRITES_SOURCE,
 } Dependence;
 
 typedef struct HazardRule {
+    unsigned chips;
     uint32_t first, second; // each needs one of these traits
     Dependence dependence;
     int states;
@@ -49,55 +58,64 @@ typedef struct HazardRule {
     const char *what;
 } HazardRule;
 
+static const char using_result[] = "using an MFMA result",
+                  using_factor[] = "using an MFMA result as A or B",
+                  using_addend[] = "using part of an MFMA result as C",
+                  overwriting_addend[] = "overwriting the C of an MFMA";
+
 // The figures are those of LLVM 22's hazard recogniser, and a test compares them with it.
-static const HazardRule cdna3_hazards[] = {
-    {WRITES_SCALAR, VMEM, READS_SCALAR, 5, false, "reading a scalar register that a VALU wrote"},
-    {WRITES_SCALAR, VMEM, READS_EXEC, 5, false, "a memory access after a VALU wrote exec"},
-    {WRITES_SCALAR, DPP, READS_EXEC, 5, false, "DPP after a VALU wrote exec"},
-    {WRITES_SCALAR, SELECTS_LANE, READS_LANE_SELECT, 4, false, "a lane select that a VALU wrote"},
-    {WRITES_SCALAR, DIV_FMAS, READS_MASK, 4, false, "v_div_fmas after a VALU wrote vcc"},
-    {WRITES_SCALAR, READS_LANE | SELECTS_LANE | ANY_MFMA, READS_EXEC, 4, false,
-     "this instruction, after a VALU wrote exec,"},
-    {WRITES_SCALAR, VALU, READS_SCALAR, 2, false, "reading a scalar register that a VALU wrote"},
-    {PLAIN_VALU, ANY_MFMA, READS_VECTOR, 2, false, "an MFMA input that a VALU wrote"},
-    {VALU, DPP, USES_VECTOR, 2, false, "DPP on a register that a VALU wrote"},
-    {VALU, READS_LANE, READS_VECTOR, 1, false, "reading a lane that a VALU wrote"},
-    {TRANS, NOT_TRANS, READS_VECTOR, 1, false, "reading a transcendental result"},
-    {WRITES_PART, VALU | ANY_MFMA, USES_VECTOR, 1, false, "using an SDWA, op_sel or packed result"},
-    {DOT_PRODUCT, VALU | MEMORY, USES_DOT, 3, false, "using a dot product"},
-    {WIDE_STORE, VALU | ANY_MFMA, OVERWRITES_DATA, 2, false,
-     "overwriting the data of a wide store"},
+static const HazardRule rules[] = {
+    {GFX9, WRITES_SCALAR, VMEM, READS_SCALAR, 5, false, "reading a scalar register that a VALU wrote"},
+    {GFX9, WRITES_SCALAR, VMEM, READS_EXEC, 5, false, "a memory access after a VALU wrote exec"},
+    {GFX9, WRITES_SCALAR, DPP, READS_EXEC, 5, false, "DPP after a VALU wrote exec"},
+    {GFX9, WRITES_SCALAR, SELECTS_LANE, READS_LANE_SELECT, 4, false, "a lane select that a VALU wrote"},
+    {GFX9, WRITES_SCALAR, DIV_FMAS, READS_MASK, 4, false, "v_div_fmas after a VALU wrote vcc"},
+    {GFX9, WRITES_SCALAR, ANY_MFMA | SWAPS_ROWS, READS_EXEC, 4, false, "this instruction, after a VALU wrote exec,"},
+    {GFX94X, WRITES_SCALAR, READS_LANE | SELECTS_LANE, READS_EXEC, 4, false, "this instruction, after a VALU wrote exec,"},
+    {GFX94X, WRITES_SCALAR, VALU, READS_SCALAR, 2, false, "reading a scalar register that a VALU wrote"},
+    {GFX9, WRITES_M0, TO_LDS, ALWAYS, 1, false, "a load to the LDS after m0 is written"},
+    {GFX9, PLAIN_VALU, ANY_MFMA, READS_VECTOR, 2, false, "an MFMA input that a VALU wrote"},
+    {GFX9, VALU, DPP, USES_VECTOR, 2, false, "DPP on a register that a VALU wrote"},
+    {GFX950, VALU, SWAPS_ROWS, READS_VECTOR, 2, false, "swapping lanes that a VALU wrote"},
+    {GFX94X, VALU, READS_LANE, READS_VECTOR, 1, false, "reading a lane that a VALU wrote"},
+    {GFX94X | GFX1250, TRANS, NOT_TRANS, READS_VECTOR, 1, false, "reading a transcendental result"},
+    {GFX94X, WRITES_PART, VALU | ANY_MFMA, USES_VECTOR, 1, false, "using an SDWA, op_sel or packed result"},
+    {GFX9, DOT_PRODUCT, VALU | MEMORY, USES_DOT, 3, false, "using a dot product"},
+    {GFX90A, WIDE_STORE, VALU | ANY_MFMA, OVERWRITES_DATA, 1, false, "overwriting the data of a wide store"},
+    {GFX94X, WIDE_STORE, VALU | ANY_MFMA, OVERWRITES_DATA, 2, false, "overwriting the data of a wide store"},
 
-    {XDL, VALU | MEMORY, USES_VECTOR, 3, true, "using an MFMA result"},
-    {XDL, ANY_MFMA, READS_FACTOR, 3, true, "using an MFMA result as A or B"},
-    {XDL, ANY_MFMA, OVERLAPS_ADDEND, 1, true, "using part of an MFMA result as C"},
-    {XDL, VALU | MEMORY, OVERWRITES_ADDEND, -1, true, "overwriting the C of an MFMA"},
-    {SGEMM, VALU | MEMORY, USES_VECTOR, 2, true, "using an MFMA result"},
-    {SGEMM, ANY_MFMA, READS_FACTOR, 2, true, "using an MFMA result as A or B"},
-    {SGEMM, SGEMM | DGEMM, OVERLAPS_ADDEND, 0, true, "using part of an MFMA result as C"},
-    {DGEMM, MEMORY, READS_VECTOR, 18, false, "using an MFMA result"},
-    {DGEMM, VALU | MEMORY, USES_VECTOR, 11, false, "using an MFMA result"},
-    {DGEMM, ANY_MFMA, READS_FACTOR, 11, false, "using an MFMA result as A or B"},
-    {DGEMM, SGEMM | DGEMM, OVERLAPS_ADDEND, 9, false, "using part of an MFMA result as C"},
-    {DGEMM, FMA_F64, ALWAYS, 2, false, "an f64 fma after an f64 MFMA"},
-    {0},
+    {GFX90A, XDL | SGEMM, VALU | MEMORY, USES_VECTOR, 3, true, using_result},
+    {GFX90A, XDL | SGEMM, ANY_MFMA, READS_FACTOR, 3, true, using_factor},
+    {GFX90A, XDL | SGEMM, XDL | SGEMM, OVERLAPS_ADDEND, 0, true, using_addend},
+    {GFX90A, XDL | SGEMM, DGEMM, OVERLAPS_ADDEND, 1, true, using_addend},
+    {GFX90A, SGEMM, VALU | MEMORY, OVERWRITES_ADDEND, -1, true, overwriting_addend},
+    {GFX942, XDL, VALU | MEMORY, USES_VECTOR, 3, true, using_result},
+    {GFX942, XDL, ANY_MFMA, READS_FACTOR, 3, true, using_factor},
+    {GFX942, XDL, ANY_MFMA, OVERLAPS_ADDEND, 1, true, using_addend},
+    {GFX950, XDL, VALU | MEMORY, USES_VECTOR, 4, true, using_result},
+    {GFX950, XDL, ANY_MFMA, READS_FACTOR, 4, true, using_factor},
+    {GFX950, XDL, ANY_MFMA, OVERLAPS_ADDEND, 2, true, using_addend},
+    {GFX9, XDL, VALU | MEMORY, OVERWRITES_ADDEND, -1, true, overwriting_addend},
+    {GFX94X, SGEMM, VALU | MEMORY, USES_VECTOR, 2, true, using_result},
+    {GFX94X, SGEMM, ANY_MFMA, READS_FACTOR, 2, true, using_factor},
+    {GFX94X, SGEMM, SGEMM | DGEMM, OVERLAPS_ADDEND, 0, true, using_addend},
+    {GFX9, DGEMM, MEMORY, READS_VECTOR, 18, false, using_result},
+    {GFX9, DGEMM, VALU | MEMORY, USES_VECTOR, 11, false, using_result},
+    {GFX9, DGEMM, ANY_MFMA, READS_FACTOR, 11, false, using_factor},
+    {GFX90A, DGEMM, DGEMM, OVERLAPS_ADDEND, 9, false, using_addend},
+    {GFX942, DGEMM, SGEMM | DGEMM, OVERLAPS_ADDEND, 9, false, using_addend},
+    {GFX950, DGEMM, VALU, READS_VECTOR, 19, false, using_result},
+    {GFX950, DGEMM, ANY_MFMA, READS_FACTOR, 19, false, using_factor},
+    {GFX950, DGEMM, SGEMM | DGEMM, OVERLAPS_ADDEND, 17, false, using_addend},
+    {GFX9, DGEMM, FMA_F64, ALWAYS, 2, false, "an f64 fma after an f64 MFMA"},
+
+    {GFX12, COMPARES_INTO_EXEC, PERMUTES_ROWS | SWAPS_ROWS, ALWAYS, 1, false, "a permlane after v_cmpx"},
+    {GFX1250, TRANS, NOT_TRANS, OVERWRITES_SOURCE, 1, false, "overwriting the source of a transcendental"},
+    {GFX12, ANY_MFMA, ANY_MFMA, READS_FACTOR, 1, false, "using a WMMA result as A or B"},
+    {GFX1250, XDL, XDL, READS_FACTOR, 1, true, "using a WMMA result as A or B"},
+    {GFX1250, XDL, VALU, USES_VECTOR, 0, true, "using a WMMA result"},
+    {GFX1250, XDL, VALU, OVERWRITES_FACTOR, 0, true, "overwriting the A or B of a WMMA"},
 };
-
-static const Chip chips[] = {
-    {.name = "gfx942",
-     .lds_size = 65536,
-     .lds_banks = 32,
-     .vector_registers = 512,
-     .workgroup_size = 1024,
-     .hazards = cdna3_hazards},
-};
-
-const Chip *kg_gfx_sim_find_chip(const char *name) {
-    for (size_t i = 0; i < KG_COUNT_OF(chips); i++)
-        if (!strcmp(chips[i].name, name))
-            return &chips[i];
-    return NULL;
-}
 
 static uint32_t valu_traits(const Instruction *instruction) {
     const Opcode *opcode = instruction->opcode;
@@ -118,6 +136,10 @@ static uint32_t valu_traits(const Instruction *instruction) {
         traits |= DIV_FMAS;
     if (operation == FUSED && opcode->result == F64)
         traits |= FMA_F64;
+    if (opcode->format == PERMLANE)
+        traits |= operation == SWAP_ROWS ? SWAPS_ROWS : PERMUTES_ROWS;
+    if (opcode->flags & WRITES_EXEC)
+        traits |= COMPARES_INTO_EXEC;
     return traits;
 }
 
@@ -129,22 +151,26 @@ static uint32_t traits_of(const Instruction *instruction) {
         return NOT_TRANS | (opcode->sources[0] == F64   ? DGEMM
                             : opcode->sources[0] == F32 ? SGEMM
                                                         : XDL);
+    if (is_scalar_alu(opcode->format))
+        return instruction->results[0].first == M0 ? WRITES_M0 : 0;
     if (!is_vector_memory(opcode->format))
         return opcode->format == DS ? LDS : 0;
     bool wide = instruction->sources[DATA].count > 2 && !instruction->sources[SCALAR_OFFSET].count;
-    return VMEM | (wide ? WIDE_STORE : 0);
+    return VMEM | (wide ? WIDE_STORE : 0) | (opcode->operation == LOAD_TO_LDS ? TO_LDS : 0);
 }
 
 static unsigned states_after(const HazardRule *rule, const Instruction *first) {
-    return (unsigned)(rule->states + (rule->plus_passes ? first->opcode->passes : 0));
+    return (unsigned)(rule->states + (rule->plus_passes ? first->passes : 0));
 }
 
 void kg_gfx_sim_classify(const Chip *chip, Instruction *instruction) {
     instruction->traits = traits_of(instruction);
-    for (const HazardRule *rule = chip->hazards; rule->first; rule++)
-        if (rule->first & instruction->traits)
-            instruction->reach =
-                (uint8_t)kg_max(instruction->reach, states_after(rule, instruction));
+    for (const HazardRule *rule = rules; rule < rules + KG_COUNT_OF(rules); rule++) {
+        if (rule->chips & chip->member && rule->first & instruction->traits) {
+            instruction->reach = (uint8_t)kg_max(instruction->reach, states_after(rule, instruction));
+            instruction->threats |= rule->second;
+        }
+    }
 }
 
 static bool writes(const Instruction *instruction, const Operand *operand) {
@@ -200,24 +226,28 @@ static bool depends(Dependence dependence, const Instruction *first, const Instr
         return writes(second, &first->sources[DATA]);
     case OVERWRITES_ADDEND:
         return writes(second, &first->sources[2]);
+    case OVERWRITES_FACTOR:
+        return feeds(second, first->sources, 2, true);
+    case OVERWRITES_SOURCE:
+        return feeds(second, first->sources, SOURCE_COUNT, true);
     default:
         return true;
     }
 }
 
-static void check_pair(Machine *machine, const Instruction *first, unsigned distance) {
-    const Instruction *second = machine->instruction;
+static void check_pair(Machine *machine, const Instruction *first, const Instruction *second, unsigned distance) {
     const char *what = NULL;
     unsigned needed = distance;
-    for (const HazardRule *rule = machine->session->chip->hazards; rule->first; rule++)
-        if (rule->first & first->traits && rule->second & second->traits &&
+    for (const HazardRule *rule = rules; rule < rules + KG_COUNT_OF(rules); rule++)
+        if (is_on(machine->session, rule->chips) && rule->first & first->traits && rule->second & second->traits &&
             needed < states_after(rule, first) && depends(rule->dependence, first, second)) {
             needed = states_after(rule, first);
             what = rule->what;
         }
     if (what)
         kg_gfx_sim_fault(machine, note_at(first, "the earlier instruction is here"),
-                         "%s needs %u wait state%s, and has %u", what, needed,
+                         "%s needs %u %s%s, and has %u", what, needed,
+    is_on(machine->session, GFX12) ? "intervening vector instruction" : "wait state",
                          needed == 1 ? "" : "s", distance);
 }
 
@@ -237,7 +267,7 @@ static void check_clause(Machine *machine) {
     Wave *wave = machine->wave;
     if (!wave->clause_length || !same_memory_unit(last - 1, last))
         wave->clause_length = 0;
-    if (wave->clause_length && last->opcode->operation == STORE)
+    if (wave->clause_length && (last->opcode->operation == STORE || last->opcode->operation == ATOMIC || last->opcode->operation == LOAD_TO_LDS))
         kg_gfx_sim_fault(machine, note_at(last - 1, "the load is here"),
                          "a store after a load that XNACK may replay needs 1 wait state");
     for (const Instruction *other = last - kg_min(wave->clause_length, 5); other < last; other++)
@@ -245,7 +275,7 @@ static void check_clause(Machine *machine) {
             kg_gfx_sim_fault(machine, note_at(other, "the earlier instruction is here"),
                              "a load overwrites an operand of a clause that XNACK may replay; it "
                              "needs 1 wait state");
-    if (wave->clause_length || (last->opcode->operation == LOAD && last->opcode->format != DS))
+    if (wave->clause_length || (last->results[0].count && is_memory(last->opcode->format) && last->opcode->format != DS))
         wave->clause_length++;
 }
 
@@ -259,12 +289,17 @@ void kg_gfx_sim_check_hazards(Machine *machine) {
         if (distance >= earlier.instruction->reach)
             continue;
         wave->recent[kept++] = earlier;
-        if (instruction->traits)
-            check_pair(machine, earlier.instruction, distance);
+        for (const Instruction *half = instruction; half; half = half->partner)
+            if (half->traits & earlier.instruction->threats)
+                check_pair(machine, earlier.instruction, half, distance);
     }
-    wave->clock += 1 + (instruction->opcode->operation == NOP ? instruction->immediate : 0);
-    if (instruction->reach)
-        wave->recent[kept++] = (Issued){instruction, wave->clock};
+    if (is_on(machine->session, GFX12))
+        wave->clock += (instruction->traits & (VALU | ANY_MFMA)) != 0;
+    else
+        wave->clock += 1 + (instruction->opcode->operation == NOP ? instruction->immediate : 0);
+    for (const Instruction *half = instruction; half; half = half->partner)
+        if (half->reach)
+            wave->recent[kept++] = (Issued){half, wave->clock};
     wave->recent_count = kept;
     if (machine->program->may_replay)
         check_clause(machine);

@@ -1,6 +1,7 @@
 // Integer and bit operations, for scalar and vector instructions alike. Sources are extended by
 // their types and the result is exact, so carries, overflow and saturation all fall out of it.
 #include "sim/gfx/machine.h"
+#include "sim/gfx/numbers.h"
 
 typedef KgSigned128 Exact;
 
@@ -61,7 +62,16 @@ static uint64_t pack(uint64_t low, uint64_t high) {
     return (low & 0xffff) | (high & 0xffff) << 16;
 }
 
-static uint64_t move_bits(const Opcode *opcode, Exact first, uint64_t b, uint64_t c) {
+static uint64_t look_up(unsigned table, uint64_t a, uint64_t b, uint64_t c) {
+    uint64_t result = 0;
+    for (unsigned row = 0; row < 8; row++)
+        if (table >> row & 1)
+            result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+    return result;
+}
+
+static uint64_t move_bits(const Instruction *instruction, Exact first, uint64_t b, uint64_t c) {
+    const Opcode *opcode = instruction->opcode;
     uint64_t a = (uint64_t)first;
     unsigned width = type_width(opcode->sources[0]), count = b & (width - 1);
     switch (opcode->operation) {
@@ -74,7 +84,7 @@ static uint64_t move_bits(const Opcode *opcode, Exact first, uint64_t b, uint64_
     case OR:
         return a | b | c;
     case XOR:
-        return a ^ b;
+        return a ^ b ^ c;
     case NAND:
         return ~(a & b);
     case NOR:
@@ -111,6 +121,8 @@ static uint64_t move_bits(const Opcode *opcode, Exact first, uint64_t b, uint64_
         return (b & ~((uint64_t)1 << count)) | (uint64_t)opcode->detail << count;
     case TEST_BIT:
         return (a >> count & 1) == opcode->detail;
+    case BIT_TABLE:
+        return look_up(instruction->immediate, a, b, c);
     default:
         return a;
     }
@@ -141,8 +153,8 @@ static Exact calculate(const Opcode *opcode, Exact a, Exact b, Exact c, uint64_t
         return a + b + c;
     case SUBTRACT:
         return a - b - c;
-    case MULTIPLY:
-        return a * b + c;
+    case MULTIPLY: // a product of two 64-bit numbers may wrap
+        return (Exact)((KgUnsigned128)a * (KgUnsigned128)b) + c;
     case SHIFT_ADD: // the 64-bit form takes a count above 4 for 0
         return (a << (last_bit == 31 ? b & 31 : (b & 7) > 4 ? 0 : b & 7)) + c;
     case SCALE_ADD:
@@ -159,6 +171,12 @@ static Exact calculate(const Opcode *opcode, Exact a, Exact b, Exact c, uint64_t
         return greatest(greatest(a, b), opcode->sources[2] ? c : a);
     case MEDIAN:
         return greatest(least(a, b), least(greatest(a, b), c));
+    case BOUND:
+        return opcode->variant == MINIMUM ? greatest(least(a, b), c) : least(greatest(a, b), c);
+    case ADD_BOUND:
+        return (opcode->variant == MINIMUM ? least : greatest)(saturate(a + b, opcode->result), c);
+    case RANDOM:
+        return kg_gfx_sim_next_random((uint32_t)a);
     case COMPARE:
         return (opcode->detail & (a < b ? LESS : a > b ? GREATER : EQUAL)) != 0;
     case ABSOLUTE:
@@ -187,7 +205,7 @@ Computed kg_gfx_sim_compute_integer(const Instruction *instruction, const uint64
         c = extend(sources[2], type);
     else if (opcode->flags & ACCUMULATES)
         b = extend(sources[1], type);
-    Exact exact = opcode->operation < ADD ? move_bits(opcode, a, (uint64_t)b, (uint64_t)c)
+    Exact exact = opcode->operation < ADD ? move_bits(instruction, a, (uint64_t)b, (uint64_t)c)
                                           : calculate(opcode, a, b, c, sources[3]);
     Computed computed = {.bits = (uint64_t)(instruction->clamp ? saturate(exact, type) : exact) &
                                  kg_low_mask(type_width(type))};

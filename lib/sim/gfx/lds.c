@@ -1,121 +1,211 @@
-// LDS reads and writes, and their bank conflicts.
+// Accesses to the LDS, and the instructions that use only its crossbar.
 #include "sim/gfx/machine.h"
 
-static void check_outcome(Machine *machine, KgSharedOutcome outcome, uint32_t address) {
-    const Opcode *opcode = machine->instruction->opcode;
+#include <inttypes.h>
+
+// A load straight to the LDS may stay in flight across barriers. Its own wave may use the bytes
+// after a wait, and the others after a barrier that follows the wait.
+typedef struct Transfer {
+    Access access;
+    uint32_t wave, start; // the latter tells the workgroups that have used this LDS apart
+} Transfer;
+
+static void check_outcome(Machine *machine, KgSharedOutcome outcome, uint64_t address, const char *verb) {
     KgLocation declaration = machine->program->descriptor[LDS_SIZE].location;
     if (outcome.verdict == KG_SHARED_OUT_OF_BOUNDS)
         kg_gfx_sim_fault(machine,
                          (Note){declaration, declaration ? "the declaration is here" : NULL},
-                         "an access at LDS byte %u goes beyond the %u that the kernel declares",
-                         address, machine->lds.size);
+                         "an access at LDS byte %" PRIu64 " goes beyond the %u that the kernel declares",
+                         address, machine->workgroup->lds.size);
     if (outcome.verdict != KG_SHARED_OK)
         kg_gfx_sim_fault(machine, (Note){outcome.earlier.location, "the other access is here"},
                          "LDS race: this %s byte %u, which wave %u %s with no barrier between",
-                         opcode->operation == LOAD ? "reads" : "writes", outcome.address,
-                         outcome.earlier.wave,
+                         verb, outcome.address, outcome.earlier.wave,
                          outcome.verdict == KG_SHARED_RACE_WITH_READ ? "reads" : "writes");
+}
+
+// A wave's loads of one kind arrive in order.
+static void check_transfers(Machine *machine, uint64_t address, unsigned size) {
+    const Workgroup *workgroup = machine->workgroup;
+    for (uint64_t byte = address; workgroup->transfers && byte < address + size; byte++) {
+        const Transfer *transfer = &workgroup->transfers[byte];
+        if (transfer->start != workgroup->lds.start)
+            continue;
+        const Wave *wave = &workgroup->waves[transfer->wave];
+        Queue queue = transfer->access.instruction->queue;
+        bool own = wave == machine->wave;
+        if (own ? is_pending(wave, transfer->access) && queue != machine->instruction->queue
+                : transfer->access.ticket > wave->completed_at_barrier[queue])
+            kg_gfx_sim_fault(machine, note_at(transfer->access.instruction, "the load is here"),
+                             "LDS byte %" PRIu64 " is used before the load into it is complete; %s", byte,
+                             own ? kg_format(machine->session->arena, "it needs %s", kg_gfx_sim_wait_for(machine, wave, transfer->access))
+                                 : kg_format(machine->session->arena, "wave %u must wait for it before a barrier", wave->index));
+    }
+}
+
+static bool is_atomic(const Instruction *instruction) {
+    return instruction->scoped || instruction->opcode->operation == ATOMIC;
+}
+
+static KgSharedAccess start_access(const Machine *machine) {
+    machine->workgroup->lds.lagging = machine->wave->signal;
+    return (KgSharedAccess){machine->instruction->location, machine->wave->index};
+}
+
+static Payload read_lds(Machine *machine, uint64_t address, unsigned size) {
+    Payload payload = {0};
+    KgSharedOutcome outcome = (is_atomic(machine->instruction) ? kg_shared_atomic_read : kg_shared_read)(
+        &machine->workgroup->lds, start_access(machine), address, size, payload.bits);
+    check_outcome(machine, outcome, address, "reads");
+    check_transfers(machine, address, size);
+    for (unsigned i = 0; outcome.unwritten >> i; i++)
+        payload.unknown[i] = outcome.unwritten >> i & 1 ? 0xff : 0;
+    return payload;
+}
+
+static void write_lds(Machine *machine, uint64_t address, unsigned size, const void *bytes) {
+    KgSharedOutcome outcome = (is_atomic(machine->instruction) ? kg_shared_atomic_write : kg_shared_write)(
+        &machine->workgroup->lds, start_access(machine), address, size, bytes);
+    check_outcome(machine, outcome, address, "writes");
+    check_transfers(machine, address, size);
+}
+
+void kg_gfx_sim_transfer(Machine *machine, uint64_t address, unsigned size, const Payload *payload) {
+    Workgroup *workgroup = machine->workgroup;
+    if (memchr(payload->unknown, 0xff, size))
+        kg_gfx_sim_fault(machine, (Note){0}, "a never-written or stale value reaches the LDS");
+    write_lds(machine, address, size, payload->bits);
+    if (!workgroup->transfers)
+        workgroup->transfers = KG_NEW_ARRAY(machine->session->arena, Transfer, workgroup->lds.size);
+    for (unsigned i = 0; i < size; i++)
+        workgroup->transfers[address + i] = (Transfer){present_access(machine), machine->wave->index, workgroup->lds.start};
+}
+
+// To work on 16 bits, an atomic takes the dword around them. So half may be unwritten, and only
+// the halves that change are written.
+static Payload update_lds(Machine *machine, unsigned lane, uint32_t address) {
+    const Opcode *opcode = machine->instruction->opcode;
+    Payload payload = read_lds(machine, address, opcode->detail);
+    bool by_halves = opcode->detail == 4 && (opcode->variant == SELECT || type_width(opcode->result) == 16);
+    if (by_halves ? payload.unknown[0] && payload.unknown[2]
+                  : opcode->variant != MOVE && memchr(payload.unknown, 0xff, opcode->detail))
+        kg_gfx_sim_fault(machine, (Note){0}, "a never-written value at LDS byte %u reaches an atomic", address);
+    uint64_t old;
+    memcpy(&old, payload.bits, sizeof old);
+    uint64_t new = kg_gfx_sim_update(machine, lane, old);
+    unsigned unit = by_halves ? 2 : opcode->detail;
+    for (unsigned i = 0; i < opcode->detail; i += unit)
+        if (!by_halves || (uint16_t)((old ^ new) >> 8 * i))
+            write_lds(machine, address + i, unit, &(uint64_t){new >> 8 * i});
+    if (by_halves)
+        memset(payload.unknown, 0, opcode->detail);
+    return payload;
 }
 
 static void access_lane(Machine *machine, unsigned half, unsigned lane, uint32_t address) {
     const Instruction *instruction = machine->instruction;
     unsigned size = instruction->opcode->detail;
-    KgSharedAccess access = {instruction->location, machine->wave->index};
     if (instruction->opcode->operation == STORE) {
         const Operand *data = &instruction->sources[DATA + half];
         Payload payload = kg_gfx_sim_take_payload(machine, data, lane);
         kg_gfx_sim_require_known_payload(machine, data, &payload, 0, size);
-        check_outcome(machine, kg_shared_write(&machine->lds, access, address, size, payload.bits),
-                      address);
+        write_lds(machine, address, size, payload.bits);
         return;
     }
-    Payload payload = {0};
-    KgSharedOutcome outcome = kg_shared_read(&machine->lds, access, address, size, payload.bits);
-    check_outcome(machine, outcome, address);
-    for (unsigned i = 0; outcome.unwritten >> i; i++)
-        payload.unknown[i] = outcome.unwritten >> i & 1 ? 0xff : 0;
-    kg_gfx_sim_put_payload(machine, instruction->results[0].first + half * size / 4, lane,
-                           &payload);
+    Payload payload = instruction->opcode->operation == ATOMIC ? update_lds(machine, lane, address) : read_lds(machine, address, size);
+    if (instruction->results[0].count)
+        kg_gfx_sim_put_payload(machine, instruction->results[0].first + half * size / 4, lane, &payload);
 }
 
-// The lanes that share a cycle: as many as fill the banks once.
-static uint64_t lane_group(const Opcode *opcode, unsigned group) {
-    static const uint32_t wide_reads[] = {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000};
-    unsigned size = opcode->detail <= 4 ? 32 : opcode->detail == 8 ? 16 : 8;
-    if (group * size >= LANES)
-        return 0;
-    if (size == 8 && opcode->operation == LOAD)
-        return (uint64_t)wide_reads[group % 4] << 32 * (group / 4);
-    return kg_low_mask(size) << group * size;
-}
-
-// The cycles beyond the first. Lanes that ask for the same dword get it at once.
-static unsigned extra_cycles(const Machine *machine, const uint32_t *addresses, uint64_t lanes) {
-    enum { MAX_BANKS = 64 };
-    uint32_t dwords[MAX_BANKS][LANES];
-    unsigned counts[MAX_BANKS] = {0}, most = 1;
-    FOR_EACH_LANE (lane, lanes) {
-        uint32_t last = (addresses[lane] + machine->instruction->opcode->detail - 1) / 4;
-        for (uint32_t dword = addresses[lane] / 4; dword <= last; dword++) {
-            unsigned bank = dword % machine->session->chip->lds_banks, i = 0;
-            while (i < counts[bank] && dwords[bank][i] != dword)
-                i++;
-            if (i == counts[bank])
-                dwords[bank][counts[bank]++] = dword;
-            most = (unsigned)kg_max(most, counts[bank]);
-        }
-    }
-    return most - 1;
-}
-
+// The unaligned mode covers single loads and stores only.
 static void access_half(Machine *machine, const Lanes *bases, unsigned half) {
     const Opcode *opcode = machine->instruction->opcode;
-    uint64_t active = active_lanes(machine->wave);
-    uint32_t addresses[LANES], alignment = opcode->detail == 12 ? 16 : opcode->detail;
+    uint32_t addresses[LANES], alignment = opcode->detail != 12 ? opcode->detail : opcode->operation == LOAD_TRANSPOSED ? 4 : 16;
     bool misaligned = false;
-    FOR_EACH_LANE (lane, active) {
+    FOR_EACH_LANE (lane, active_lanes(machine->wave)) {
         addresses[lane] =
             (uint32_t)bases->bits[lane] + (uint32_t)machine->instruction->offsets[half];
         misaligned |= addresses[lane] % alignment != 0;
-        // The unaligned mode covers single accesses only.
-        if (misaligned && opcode->flags & PAIR)
+        if (misaligned && (opcode->flags & PAIR || opcode->operation > STORE))
             kg_gfx_sim_fault(machine, (Note){0}, "LDS address %u is not a multiple of %u",
                              addresses[lane], alignment);
         access_lane(machine, half, lane, addresses[lane]);
     }
     machine->misaligned_lds_accesses += misaligned;
-    for (unsigned group = 0; machine->session->simulation->statistics && lane_group(opcode, group);
-         group++)
-        machine->bank_conflicts +=
-            extra_cycles(machine, addresses, lane_group(opcode, group) & active);
+    if (machine->session->simulation->statistics)
+        kg_gfx_sim_count_conflicts(machine, addresses);
 }
 
-// ds_bpermute_b32 uses the crossbar of the LDS, but none of its memory.
-static void gather_lanes(Machine *machine, const Lanes *addresses) {
+// The lane that read element `index` of a lane's result, by AMD's emulator. On gfx950, what 16 lanes
+// read is a matrix with rows of 16, and each gets a column.
+static unsigned transposed_from(const Machine *machine, unsigned lane, unsigned index, unsigned count) {
+    if (is_on(machine->session, GFX950))
+        return (lane & ~15U) + (16 * index + lane % 16) / count;
+    switch (type_width(machine->instruction->opcode->result)) {
+    case 16:
+        return (lane & ~7U) + index;
+    case 8:
+        return (lane & ~15U) + (lane & 8) / 2 + index % 4 + index / 4 * 8;
+    case 6:
+        return lane / 16 * 4 + index % 4 + index / 4 * 8;
+    default:
+        return lane / 16 * 8 + index % 8 + index / 8 * 16;
+    }
+}
+
+static void transpose(Machine *machine) {
+    const Operand *result = &machine->instruction->results[0];
+    unsigned width = type_width(machine->instruction->opcode->result), count = 32U * result->count / width;
+    Value elements[LANES][16];
+    for (unsigned lane = 0; lane < machine->lanes; lane++)
+        for (unsigned i = 0; i < count; i++)
+            elements[lane][i] = read_field(machine, result->first, transposed_from(machine, lane, i, count), lane % count * width, width);
+    for (unsigned lane = 0; lane < machine->lanes; lane++)
+        kg_gfx_sim_write_fields(machine, result, lane, elements[lane], count, width);
+}
+
+// The LDS serves each wave in order, so an atomic both releases and, if it gives a value, acquires.
+static void access_lds(Machine *machine, const Lanes *addresses) {
+    const Instruction *instruction = machine->instruction;
+    KgSharedMemory *lds = &machine->workgroup->lds;
+    bool transposes = instruction->opcode->operation == LOAD_TRANSPOSED;
+    if (transposes)
+        kg_gfx_sim_require_whole_wave(machine);
+    if (is_atomic(instruction) && instruction->results[0].count) {
+        kg_gfx_sim_note_read(machine, addresses->bits[kg_trailing_zeros(active_lanes(machine->wave))]);
+        kg_shared_acquire(lds, machine->wave->index);
+    }
+    for (unsigned half = 0; half < (instruction->opcode->flags & PAIR ? 2 : 1); half++)
+        access_half(machine, addresses, half);
+    if (transposes)
+        transpose(machine);
+    if (is_atomic(instruction) && instruction->opcode->operation != LOAD)
+        kg_shared_release(lds, machine->wave->index);
+}
+
+// A lane that gets nothing gets 0; of those that send to one lane, the highest wins.
+static void cross_lanes(Machine *machine, const Lanes *addresses) {
     const Instruction *instruction = machine->instruction;
     uint64_t active = active_lanes(machine->wave);
-    Lanes data, result = {0};
-    kg_gfx_sim_read_lanes(machine, &instruction->sources[DATA], &data);
+    LaneMap map = {.enabled = UINT64_MAX, .zero_fill = true};
+    memset(map.from, -1, sizeof map.from);
     FOR_EACH_LANE (lane, active) {
-        uint64_t from = (addresses->bits[lane] + (uint64_t)instruction->offsets[0]) / 4 % LANES;
-        if (active >> from & 1) {
-            result.bits[lane] = data.bits[from];
-            result.unknown[lane] = data.unknown[from];
-        }
+        uint64_t other = (addresses->bits[lane] + (uint64_t)instruction->offsets[0]) / 4 % machine->lanes;
+        bool gathers = instruction->opcode->operation == GATHER_LANES;
+        map.from[gathers ? lane : other] = (int8_t)(gathers ? other : lane);
     }
-    kg_gfx_sim_write_lanes(machine, &instruction->results[0], &result, active);
+    Lanes data;
+    kg_gfx_sim_read_lanes(machine, &instruction->sources[DATA], &data);
+    kg_gfx_sim_apply_lane_map(instruction->lane_map ? instruction->lane_map : &map, active, &data);
+    kg_gfx_sim_write_lanes(machine, &instruction->results[0], &data, active);
 }
 
 void kg_gfx_sim_execute_lds(Machine *machine) {
     const Instruction *instruction = machine->instruction;
+    if (!active_lanes(machine->wave))
+        return;
     Lanes addresses;
     kg_gfx_sim_require_known(machine, &instruction->sources[ADDRESS], "an address");
     kg_gfx_sim_read_lanes(machine, &instruction->sources[ADDRESS], &addresses);
-    if (instruction->opcode->operation == GATHER_LANES) {
-        gather_lanes(machine, &addresses);
-        return;
-    }
-    access_half(machine, &addresses, 0);
-    if (instruction->opcode->flags & PAIR)
-        access_half(machine, &addresses, 1);
+    (is_access(instruction->opcode) ? access_lds : cross_lanes)(machine, &addresses);
 }

@@ -1,59 +1,73 @@
-// MFMA: D = A * B + C across the whole wave, whatever exec holds. Lane l has row l % M of A and
-// column l % M of B, C and D; which part of it follows from its group, l / M.
+// MFMA and WMMA: D = A * B + C across the whole wave. Lane l has row l % M of A and column l % M of
+// B, C and D; which part of it follows from its group, l / M.
 #include "sim/gfx/machine.h"
+#include "sim/gfx/numbers.h"
 
 #include <math.h>
 
-enum { MAX_SIZE = 32, MAX_DEPTH = 32 };
+enum { MAX_SIZE = 32, MAX_FACTOR_ELEMENTS = 2048, MAX_SUMS = 16, SCALE_BLOCK = 32 };
 
 typedef struct Factor {
-    double elements[MAX_SIZE][MAX_DEPTH]; // by row of A or column of B, then k
+    double elements[MAX_FACTOR_ELEMENTS]; // by row of A or column of B, then k
     bool unknown[MAX_SIZE];
 } Factor;
 
-static double element_value(uint64_t bits, Type type) {
-    switch (type) {
-    case F16:
-        return kg_f16_value((uint16_t)bits);
-    case BF16:
-        return kg_bf16_value((uint16_t)bits);
-    case F32:
-        return kg_f32_value((uint32_t)bits);
-    case F64:
-        return kg_f64_value(bits);
-    default:
-        return (double)kg_sign_extend(bits, type_width(type));
-    }
-}
-
-// Returns K.
-static unsigned read_factor(const Machine *machine, unsigned index, Factor *factor) {
-    const Opcode *opcode = machine->instruction->opcode;
-    const Operand *source = &machine->instruction->sources[index];
-    unsigned size = opcode->detail, width = type_width(opcode->sources[index]);
-    unsigned per_lane = source->count * 32U / width;
-    Lanes lanes;
-    kg_gfx_sim_read_lanes(machine, source, &lanes);
+// The groups take turns along k. The length of a turn matters only where A and B differ in it, or
+// scales follow k: it is 16 elements of 8 bits, and 32 of fewer.
+static void read_factor(const Machine *machine, unsigned index, Factor *factor) {
+    const Instruction *instruction = machine->instruction;
+    Type type = instruction->factors[index];
+    unsigned size = instruction->opcode->detail, depth = instruction->opcode->depth;
+    unsigned width = type_width(type), groups = machine->lanes / size, per_lane = depth / groups;
+    unsigned turn = (unsigned)kg_min(per_lane, width < 8 ? 32 : 16);
     memset(factor->unknown, 0, sizeof factor->unknown);
-    for (unsigned lane = 0; lane < LANES; lane++) {
-        factor->unknown[lane % size] |= lanes.unknown[lane] != 0;
-        for (unsigned i = 0; i < per_lane; i++)
-            factor->elements[lane % size][lane / size * per_lane + i] =
-                element_value(lanes.bits[lane] >> i * width, opcode->sources[index]);
+    for (unsigned lane = 0; lane < machine->lanes; lane++) {
+        double *next = &factor->elements[lane % size * depth + lane / size * turn];
+        uint64_t unknown = 0;
+        for (unsigned start = 0; start < per_lane; start += turn, next += (size_t)groups * turn) {
+            for (unsigned i = 0; i < turn; i++) {
+                Value value = read_field(machine, instruction->sources[index].first, lane, (start + i) * width, width);
+                next[i] = kg_gfx_sim_element_value(machine->session->chip, value.bits, type);
+                unknown |= value.unknown;
+            }
+        }
+        factor->unknown[lane % size] |= unknown != 0;
     }
-    return per_lane * LANES / size;
 }
 
-static unsigned result_row(const Opcode *opcode, unsigned group, unsigned element) {
-    return opcode->result == F64 ? 4 * element + group
-                                 : 8 * (element / 4) + 4 * group + element % 4;
+static void scale_factor(const Machine *machine, unsigned index, Factor *factor) {
+    const Instruction *instruction = machine->instruction;
+    const Operand *source = &instruction->sources[FIRST_SCALE + index];
+    unsigned size = instruction->opcode->detail, depth = instruction->opcode->depth;
+    bool mfma = is_on(machine->session, GFX9);
+    Lanes scales;
+    kg_gfx_sim_read_lanes(machine, source, &scales);
+    for (unsigned row = 0; row < size; row++) {
+        for (unsigned block = 0; block < depth / SCALE_BLOCK; block++) {
+            unsigned lane = row + (mfma ? size * block : source->shift[0]);
+            unsigned shift = mfma ? source->shift[0] : 8 * block;
+            int code = (int)(scales.bits[lane] >> shift & 0xff);
+            double scale = code == 0xff ? NAN : ldexp(1, code - 127);
+            factor->unknown[row] |= (scales.unknown[lane] >> shift & 0xff) != 0;
+            for (unsigned k = block * SCALE_BLOCK; k < (block + 1) * SCALE_BLOCK; k++)
+                factor->elements[row * depth + k] *= scale;
+        }
+    }
+}
+
+static unsigned result_row(const Machine *machine, unsigned group, unsigned element) {
+    if (is_on(machine->session, GFX12))
+        return 8 * group + element;
+    return machine->instruction->opcode->result == F64 ? 4 * element + group
+                                                       : 8 * (element / 4) + 4 * group + element % 4;
 }
 
 // f32 and f64 inputs make a chain of fused steps. For narrower ones the hardware's order is not
 // published, so the sum is rounded once.
-static uint64_t accumulate(const Opcode *opcode, const double *a, const double *b, unsigned depth,
-                           uint64_t addend) {
-    double sum = element_value(addend, opcode->result);
+static uint64_t accumulate(const Instruction *instruction, const double *a, const double *b, uint64_t addend) {
+    const Opcode *opcode = instruction->opcode;
+    unsigned depth = opcode->depth;
+    double sum = opcode->result == I32 ? (int32_t)addend : kg_gfx_sim_float_value(addend, opcode->result);
     if (opcode->sources[0] == F64)
         for (unsigned k = 0; k < depth; k++)
             sum = fma(a[k], b[k], sum);
@@ -63,43 +77,40 @@ static uint64_t accumulate(const Opcode *opcode, const double *a, const double *
     else
         for (unsigned k = 0; k < depth; k++)
             sum += a[k] * b[k];
-    return opcode->result == F64   ? kg_f64_bits(sum)
-           : opcode->result == F32 ? kg_f32_bits((float)sum)
-                                   : (uint32_t)(int64_t)sum;
+    if (opcode->result != I32)
+        return kg_gfx_sim_float_bits(sum, opcode->result);
+    return (uint32_t)(int64_t)(instruction->clamp ? fmin(fmax(sum, INT32_MIN), INT32_MAX) : sum);
 }
 
-static Operand element_of(const Operand *operand, unsigned element, unsigned registers) {
-    Operand part = *operand;
-    if (part.count) {
-        part.first += (uint16_t)(element * registers);
-        part.count = (uint16_t)registers;
-    }
-    return part;
-}
-
-void kg_gfx_sim_execute_matrix(Machine *machine) {
+static void multiply_lane(Machine *machine, const Factor *a, const Factor *b, unsigned lane) {
     const Instruction *instruction = machine->instruction;
-    const Opcode *opcode = instruction->opcode;
-    unsigned size = opcode->detail, elements = size * size / LANES;
-    unsigned registers = type_width(opcode->result) / 32;
-    Factor a, b;
-    unsigned depth = read_factor(machine, 0, &a);
-    read_factor(machine, 1, &b);
-    Lanes sums[MAX_SIZE * MAX_SIZE / LANES];
-    for (unsigned element = 0; element < elements; element++) {
-        Lanes *sum = &sums[element];
-        Operand addend = element_of(&instruction->sources[2], element, registers);
-        kg_gfx_sim_read_lanes(machine, &addend, sum);
-        for (unsigned lane = 0; lane < LANES; lane++) {
-            unsigned row = result_row(opcode, lane / size, element), column = lane % size;
-            sum->bits[lane] =
-                accumulate(opcode, a.elements[row], b.elements[column], depth, sum->bits[lane]);
-            if (sum->unknown[lane] || a.unknown[row] || b.unknown[column])
-                sum->unknown[lane] = UINT64_MAX;
-        }
+    const Operand *addend = &instruction->sources[2], *result = &instruction->results[0];
+    unsigned size = instruction->opcode->detail, width = type_width(instruction->opcode->result);
+    unsigned count = size * size / machine->lanes, column = lane % size;
+    size_t depth = instruction->opcode->depth;
+    Value sums[MAX_SUMS];
+    for (unsigned i = 0; i < count; i++) {
+        unsigned row = result_row(machine, lane / size, i);
+        Value sum = addend->count ? read_field(machine, addend->first, lane, i * width, width) : (Value){addend->bits, 0};
+        sums[i].bits = accumulate(instruction, &a->elements[row * depth], &b->elements[column * depth], sum.bits);
+        sums[i].unknown = sum.unknown || a->unknown[row] || b->unknown[column] ? UINT64_MAX : 0;
     }
-    for (unsigned element = 0; element < elements; element++) {
-        Operand result = element_of(&instruction->results[0], element, registers);
-        kg_gfx_sim_write_lanes(machine, &result, &sums[element], UINT64_MAX);
+    kg_gfx_sim_write_fields(machine, result, lane, sums, count, width);
+}
+
+// An MFMA ignores exec. A WMMA is skipped if it is 0.
+void kg_gfx_sim_execute_matrix(Machine *machine) {
+    if (is_on(machine->session, GFX12)) {
+        if (!active_lanes(machine->wave))
+            return;
+        kg_gfx_sim_require_whole_wave(machine);
     }
+    Factor factors[2];
+    for (unsigned i = 0; i < 2; i++) {
+        read_factor(machine, i, &factors[i]);
+        if (machine->instruction->opcode->flags & SCALED)
+            scale_factor(machine, i, &factors[i]);
+    }
+    for (unsigned lane = 0; lane < machine->lanes; lane++)
+        multiply_lane(machine, &factors[0], &factors[1], lane);
 }

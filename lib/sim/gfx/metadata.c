@@ -115,7 +115,7 @@ static void check_count(Session *session, const Node *kernel, const char *key, u
 }
 
 static void check_resources(Session *session, const Node *kernel, const Program *program) {
-    check_same(session, kernel, ".wavefront_size", (Setting){.value = LANES});
+    check_same(session, kernel, ".wavefront_size", (Setting){.value = session->chip->lanes});
     check_same(session, kernel, ".kernarg_segment_size", program->descriptor[KERNARG_SIZE]);
     check_same(session, kernel, ".group_segment_fixed_size", program->descriptor[LDS_SIZE]);
     check_same(session, kernel, ".private_segment_fixed_size", program->descriptor[PRIVATE_SIZE]);

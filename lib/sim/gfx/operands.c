@@ -1,5 +1,6 @@
 // Fits a written operand to its place in an instruction. A constant becomes the bits that the
 // hardware would see; if those are not what the text says, the assembler would have altered it.
+#include "sim/gfx/numbers.h"
 #include "sim/gfx/syntax.h"
 
 #include <inttypes.h>
@@ -7,49 +8,54 @@
 
 static const WrittenOperand *next_operand(Syntax *syntax) {
     if (syntax->operands_taken == syntax->operand_count)
-        REFUSE(syntax->session, syntax->instruction->location, "too few operands for %s",
-               syntax->instruction->opcode->name);
+        REFUSE(syntax->session, syntax->instruction->location, "too few operands for %.*s",
+ WORD_TEXT(syntax->mnemonic));
     return &syntax->operands[syntax->operands_taken++];
 }
 
-static uint64_t real_bits(double value, unsigned width) {
-    return width == 16   ? kg_f16_bits(value)
-           : width == 32 ? kg_f32_bits((float)value)
-                         : kg_f64_bits(value);
+// The format in which the assembler writes a real number for an operand.
+static Type real_type(Type type, unsigned width) {
+    return width == 64 ? F64 : width == 32 ? F32 : type == BF16 ? BF16 : F16;
 }
 
 static bool is_inline_integer(int64_t value) {
     return value >= -16 && value <= 64;
 }
 
-static bool is_inline_real(uint64_t bits, unsigned width) {
+static bool is_inline_real(uint64_t bits, Type format) {
     static const double values[] = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
     for (size_t i = 0; i < KG_COUNT_OF(values); i++)
-        if (bits == real_bits(values[i], width))
+        if (bits == kg_gfx_sim_float_bits(values[i], format))
             return true;
     return false;
 }
 
+static void require_long_literals(Session *session, Operand *operand, const char *otherwise) {
+    if (!is_on(session, WITH_LONG_LITERALS))
+        ILLEGAL(session, operand->location, "%s", otherwise);
+    operand->is_long = true;
+}
+
 static void encode_real(Session *session, Operand *operand, Type type, unsigned width) {
+    Type format = real_type(type, width);
     double value = kg_f64_value(operand->bits);
-    operand->bits = real_bits(value, width);
-    if (!operand->bits || is_inline_real(operand->bits, width))
+    operand->bits = kg_gfx_sim_float_bits(value, format);
+    if (!operand->bits || is_inline_real(operand->bits, format))
         operand->kind = INLINE;
-    if (width == 16 && type != F16)
+    if (width == 16 && !is_float(type))
         ILLEGAL(session, operand->location, "a 16-bit integer operand would not get this value");
     if (width == 64 && operand->kind == LITERAL && (type != F64 || (uint32_t)operand->bits))
-        ILLEGAL(session, operand->location,
-                "the assembler would drop the low 32 bits of this constant");
-    uint64_t magnitude = real_bits(fabs(value), width);
-    if (magnitude == real_bits(INFINITY, width) || (!magnitude && value != 0))
+        require_long_literals(session, operand, "the assembler would drop the low 32 bits of this constant");
+    uint64_t magnitude = kg_gfx_sim_float_bits(fabs(value), format);
+    if (magnitude == kg_gfx_sim_float_bits(INFINITY, format) || (!magnitude && value != 0))
         ILLEGAL(session, operand->location, "this constant is out of range for f%u", width);
 }
 
 static void encode_wide_integer(Session *session, Operand *operand, Type type) {
-    if (is_inline_integer((int64_t)operand->bits) || is_inline_real(operand->bits, 64))
+    if (is_inline_integer((int64_t)operand->bits) || is_inline_real(operand->bits, F64))
         operand->kind = INLINE;
     else if (operand->bits > (type == I64 ? INT32_MAX : UINT32_MAX))
-        ILLEGAL(session, operand->location,
+        require_long_literals(session, operand,
                 "a literal has 32 bits, so this 64-bit operand would not get this value");
     else if (type == F64)
         operand->bits <<= 32;
@@ -59,40 +65,54 @@ static void encode_integer(Session *session, Operand *operand, Type type, unsign
     int64_t value = (int64_t)operand->bits;
     if (value < -((int64_t)1 << (width - 1)) || value >= (int64_t)1 << width)
         ILLEGAL(session, operand->location, "this constant does not fit in %u bits", width);
-    bool real = width == 32 || type == F16;
+    bool real = width == 32 || is_float(type);
     if (real && is_inline_integer(kg_sign_extend(operand->bits, width)))
         value = kg_sign_extend(operand->bits, width);
     operand->bits = (uint32_t)value;
-    if (is_inline_integer(value) || (real && is_inline_real(operand->bits, width)))
+    if (is_inline_integer(value) || (real && is_inline_real(operand->bits, real_type(type, width))))
         operand->kind = INLINE;
+}
+
+// The assembler reads an integer as a whole dword for a packed operand, and as f16 for a mix.
+static void reread_integer(Operand *operand, Format format, Type type, int64_t written) {
+    if (format == MIX && type == F32 && !is_inline_integer(written))
+        operand->kind = LITERAL;
+    if (format != VOP3P || type_width(type) != 16 || !is_float(type) || is_inline_integer(written))
+        return;
+    operand->bits = (uint32_t)written;
+    operand->kind = is_inline_real(operand->bits, type) ? INLINE : LITERAL;
 }
 
 static void encode_constant(Syntax *syntax, Operand *operand, Notation notation, Type type) {
     Format format = syntax->instruction->opcode->format;
     int64_t written = (int64_t)operand->bits;
     unsigned width = type_width(type);
-    bool dword = is_scalar_alu(format) || (format == VOP3P && !is_float(type));
+    bool dword = is_float(type) ? format == VOP3P && notation != REAL
+                                : format == VOP3P || is_scalar_alu(format);
     if (width != 64 && (width != 16 || dword))
         width = 32;
-    if (notation == REAL)
+    if (notation == REAL) {
         encode_real(syntax->session, operand, type, width);
-    else if (width == 64)
+    } else if (width == 64) {
         encode_wide_integer(syntax->session, operand, type);
-    else
+    } else {
         encode_integer(syntax->session, operand, type, width);
-    // The assembler reads the number as a whole dword for a packed operand, and as f16 for a mix.
-    bool reread = (format == VOP3P && type == F16 && written > INT16_MAX && written <= UINT16_MAX &&
-                   !is_inline_real(operand->bits, 16)) ||
-                  (format == MIX && type == F32 && !is_inline_integer(written));
-    if (notation != REAL && reread)
-        operand->kind = LITERAL;
+        reread_integer(operand, format, type, written);
+    }
 }
 
-static void check_registers(Session *session, const Operand *operand, unsigned count) {
+static void check_registers(Session *session, const Operand *operand, unsigned allowed, unsigned count) {
+    if (operand->first == NULL_REGISTER)
+        return;
+    if (operand->half && operand->width > 16)
+        ILLEGAL(session, operand->location, "this operand must be a whole register");
     if (operand->count != count)
         ILLEGAL(session, operand->location, "this operand must be %u register%s", count,
                 count == 1 ? "" : "s");
-    unsigned alignment = count == 1 ? 1 : count == 2 || is_vector(operand) ? 2 : 4;
+    unsigned alignment = count == 1           ? 1
+                         : is_vector(operand) ? 1 + (is_on(session, WITH_ALIGNED_VGPRS) && !(allowed & ALLOW_ODD))
+                         : count == 2         ? 2
+                                              : 4;
     if (operand->first % alignment)
         ILLEGAL(session, operand->location, "these registers must start at a multiple of %u",
                 alignment);
@@ -113,8 +133,8 @@ static void check_kind(Syntax *syntax, const Operand *operand, unsigned allowed)
     Place place =
         operand->kind == REGISTERS ? files[operand->first / FILE_SIZE] : others[operand->kind];
     if (!(allowed & place.permission))
-        ILLEGAL(syntax->session, operand->location, "%s cannot take %s here",
-                syntax->instruction->opcode->name, place.name);
+        ILLEGAL(syntax->session, operand->location, "%.*s cannot take %s here",
+ WORD_TEXT(syntax->mnemonic), place.name);
 }
 
 static void check_unmodified(Session *session, const Operand *operand) {
@@ -130,7 +150,7 @@ Operand kg_gfx_sim_take_operand(Syntax *syntax, unsigned allowed, Type type, uns
         encode_constant(syntax, &operand, written->notation, type);
     check_kind(syntax, &operand, allowed);
     if (operand.kind == REGISTERS)
-        check_registers(syntax->session, &operand, count);
+        check_registers(syntax->session, &operand, allowed, count);
     // SCC is encoded among the constants, so it cannot be a destination.
     if (operand.first == SCC && !(allowed & ALLOW_INLINE))
         ILLEGAL(syntax->session, operand.location, "scc cannot be named here");

@@ -152,14 +152,14 @@ static void read_target(Reader *reader, Cursor *rest) {
     const char *wanted = kg_format(session->arena, "amdgcn-amd-amdhsa--%s", session->chip->name);
     if (strcspn(text, ":") != strlen(wanted) || !starts_with(target, wanted))
         REFUSE(session, target.location, "this assembly is not for %s", wanted);
-    reader->program->may_replay = !strstr(text, ":xnack-");
+    reader->program->may_replay &= !strstr(text, ":xnack-");
 }
 
 static void read_descriptor(Reader *reader, Statement *statement) {
     KgLocation location = statement->head.location;
     if (reader->program->location)
         REFUSE(reader->session, location, "'%s' has a descriptor already", reader->kernel);
-    kg_gfx_sim_start_descriptor(reader->program, location);
+    kg_gfx_sim_start_descriptor(reader->session, reader->program, location);
     while (statement++ != &KG_LAST(&reader->statements)) {
         if (word_is(statement->head, ".end_amdhsa_kernel"))
             return;
@@ -192,6 +192,20 @@ static void define_label(Reader *reader, Word label) {
                reader->program->instructions.count + 1);
 }
 
+// The hardware has no other LDS access for one that synchronises, so only a comment can say so.
+static bool is_marked_scoped(Session *session, const Instruction *instruction) {
+    const KgSource *source = session->simulation->assembly;
+    const char *after = source->text + (instruction->location - source->start) + instruction->length;
+    Cursor comment = {.session = session, .at = after, .end = source->text + source->size, .text = source->text};
+    return kg_gfx_sim_accept(&comment, ';') && word_is(kg_gfx_sim_word(&comment), "scoped");
+}
+
+static bool synchronises(const Instruction *instruction) {
+    Operation operation = instruction->opcode->operation;
+    return operation == SIGNAL_BARRIER || (is_vector_memory(instruction->opcode->format) &&
+           (instruction->scope != UNIT_SCOPE || operation == ATOMIC));
+}
+
 static void read_instruction(Reader *reader, const KgMap *opcodes, const Statement *statement) {
     Session *session = reader->session;
     Program *program = reader->program;
@@ -199,6 +213,10 @@ static void read_instruction(Reader *reader, const KgMap *opcodes, const Stateme
     Branch branch = {.instruction = program->instructions.count};
     Instruction instruction = kg_gfx_sim_decode(&rest, opcodes, statement->head, &branch.label);
     kg_gfx_sim_check_registers(session, program, &instruction);
+    if (instruction.partner)
+        kg_gfx_sim_check_registers(session, program, instruction.partner);
+    instruction.scoped = instruction.opcode->format == DS && is_marked_scoped(session, &instruction);
+    program->synchronises |= synchronises(&instruction);
     KG_PUSH(session->arena, &program->instructions, instruction);
     if (is_branch(instruction.opcode))
         KG_PUSH(session->arena, &reader->branches, branch);
@@ -211,7 +229,7 @@ static bool ends_code(Reader *reader, const Statement *statement) {
 }
 
 static void read_code(Reader *reader, const Statement *statement) {
-    KgMap opcodes = kg_gfx_sim_index_opcodes(reader->session->arena);
+    KgMap opcodes = kg_gfx_sim_index_opcodes(reader->session->arena, reader->session->chip);
     for (; statement <= &KG_LAST(&reader->statements); statement++) {
         if (reader->program->instructions.count && ends_code(reader, statement))
             return;
@@ -238,7 +256,7 @@ static void resolve_branches(Reader *reader) {
 
 const Program *kg_gfx_sim_read(Session *session) {
     Program *program = KG_NEW(session->arena, Program);
-    program->may_replay = true;
+    program->may_replay = is_on(session, GFX9);
     Reader reader = {
         .session = session, .program = program, .kernel = session->simulation->dispatch->kernel};
     split_statements(&reader);

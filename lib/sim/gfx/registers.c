@@ -28,9 +28,12 @@ void kg_gfx_sim_blame(Machine *machine, const Operand *result) {
 }
 
 void kg_gfx_sim_fault_unknown(Machine *machine, unsigned number, const char *use) {
+    const Instruction *origin = machine->wave->origins[number];
+    bool stale = origin && origin == machine->wave->coherence.stale_load;
     kg_gfx_sim_fault(machine,
-                     note_at(machine->wave->origins[number], "it came in through this instruction"),
-                     "a never-written value in %s reaches %s",
+                     note_at(origin, stale ? "no fence or scope makes sure that this load sees another wave's store"
+                                           : "it came in through this instruction"),
+                     "a %s value in %s reaches %s", stale ? "stale" : "never-written",
                      kg_gfx_sim_register_name(machine->session, number), use);
 }
 
@@ -98,6 +101,27 @@ void kg_gfx_sim_write_lanes(Machine *machine, const Operand *operand, const Lane
     }
 }
 
+void kg_gfx_sim_write_fields(Machine *machine, const Operand *result, unsigned lane, const Value *fields, unsigned count, unsigned width) {
+    VectorRegister *first = vector_register(machine, result->first);
+    for (unsigned i = 0, bit = result->shift[0]; i < count; i++, bit += width) {
+        if (fields[i].unknown)
+            kg_gfx_sim_blame(machine, result);
+        uint64_t mask = kg_low_mask(width) << bit % 32;
+        Value value = {fields[i].bits << bit % 32 & mask, fields[i].unknown << bit % 32 & mask};
+        for (VectorRegister *vector = first + bit / 32; mask; vector++) {
+            vector->bits[lane] = (uint32_t)((vector->bits[lane] & ~mask) | value.bits);
+            vector->unknown[lane] = (uint32_t)((vector->unknown[lane] & ~mask) | value.unknown);
+            mask >>= 32;
+            value = (Value){value.bits >> 32, value.unknown >> 32};
+        }
+    }
+}
+
+void kg_gfx_sim_require_whole_wave(Machine *machine) {
+    if (active_lanes(machine->wave) != machine->wave->all_lanes)
+        kg_gfx_sim_fault(machine, (Note){0}, "this instruction is defined only with all lanes active");
+}
+
 // The device is little-endian, and so is every host that the library is built for.
 Payload kg_gfx_sim_take_payload(const Machine *machine, const Operand *data, unsigned lane) {
     unsigned shift = machine->instruction->opcode->flags & HIGH_HALF ? 16 : 0;
@@ -135,8 +159,12 @@ void kg_gfx_sim_put_payload(Machine *machine, unsigned first, unsigned lane,
         if (opcode->detail < 4) {
             bits = place_narrow(opcode, bits);
             unknown = place_narrow(opcode, unknown);
-            // With ECC on, as it is on these chips, a d16 load does not keep the other half.
-            unknown |= opcode->flags & HIGH_HALF ? 0xffff : opcode->flags & LOW_HALF ? ~0xffffU : 0;
+        }
+        // With ECC, a d16 load does not keep the other half.
+        uint32_t other = opcode->flags & HIGH_HALF ? 0xffff : opcode->flags & LOW_HALF ? ~0xffffU : 0;
+        if (other) {
+            bits |= vector[i].bits[lane] & other;
+            unknown |= is_on(machine->session, WITH_ECC) ? other : vector[i].unknown[lane] & other;
         }
         vector[i].bits[lane] = bits;
         vector[i].unknown[lane] = unknown;

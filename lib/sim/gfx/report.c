@@ -12,10 +12,10 @@ static void trace_dword(KgText *out, uint32_t bits, uint32_t unknown) {
 }
 
 // A run of equal lanes is written once, with its length.
-static void trace_vector(KgText *out, const VectorRegister *vector) {
-    for (unsigned lane = 0, end; lane < LANES; lane = end) {
+static void trace_vector(KgText *out, const VectorRegister *vector, unsigned lanes) {
+    for (unsigned lane = 0, end; lane < lanes; lane = end) {
         end = lane + 1;
-        while (end < LANES && vector->bits[end] == vector->bits[lane] &&
+        while (end < lanes && vector->bits[end] == vector->bits[lane] &&
                vector->unknown[end] == vector->unknown[lane])
             end++;
         trace_dword(out, vector->bits[lane], vector->unknown[lane]);
@@ -29,7 +29,7 @@ static void trace_register(const Machine *machine, KgText *out, unsigned number)
     kg_gfx_sim_put_register_name(out, number);
     kg_text_put(out, " =");
     if (number >= FIRST_VGPR)
-        trace_vector(out, vector_register(machine, number));
+        trace_vector(out, vector_register(machine, number), machine->lanes);
     else
         trace_dword(out, machine->wave->scalars[number], machine->wave->unknown_scalars[number]);
     kg_text_character(out, '\n');
@@ -38,12 +38,13 @@ static void trace_register(const Machine *machine, KgText *out, unsigned number)
 void kg_gfx_sim_trace(Machine *machine, KgText *out) {
     const Instruction *instruction = machine->instruction;
     const KgSource *source = machine->session->simulation->assembly;
-    kg_text_format(out, "workgroup (%u, %u, %u) wave %u line %u: ", machine->workgroup[0],
-                   machine->workgroup[1], machine->workgroup[2], machine->wave->index,
+    kg_text_format(out, "workgroup (%u, %u, %u) wave %u line %u: ", machine->workgroup->position[0],
+                   machine->workgroup->position[1], machine->workgroup->position[2], machine->wave->index,
                    kg_line_of(machine->session->context, instruction->location));
     kg_text_append(out, source->text + (instruction->location - source->start),
                    instruction->length);
     kg_text_character(out, '\n');
+    for (; instruction; instruction = instruction->partner)
     for (unsigned i = 0; i < RESULT_COUNT; i++)
         for (unsigned j = 0; j < instruction->results[i].count; j++)
             trace_register(machine, out, instruction->results[i].first + j);
@@ -72,9 +73,9 @@ static Kind kind_of(const Opcode *opcode) {
     if (is_branch(opcode))
         return KIND_BRANCH;
     if (opcode->format == SOPP)
-        return opcode->operation == WAIT      ? KIND_WAIT
+        return opcode->operation >= WAIT && opcode->operation <= WAIT_ALU ? KIND_WAIT
                : opcode->operation == NOP     ? KIND_NOP
-               : opcode->operation == BARRIER ? KIND_BARRIER
+               : opcode->operation >= BARRIER && opcode->operation <= AWAIT_BARRIER ? KIND_BARRIER
                                               : KIND_OTHER;
     return opcode->format == MFMA   ? KIND_MATRIX
            : opcode->format == SMEM ? KIND_SCALAR_MEMORY

@@ -3,14 +3,9 @@
 #ifndef KG_SIM_GFX_SESSION_H
 #define KG_SIM_GFX_SESSION_H
 
+#include "sim/gfx/chip.h"
 #include "sim/simulator.h"
 #include "support/bits.h"
-
-typedef struct Chip {
-    const char *name;
-    uint32_t lds_size, lds_banks, vector_registers, workgroup_size;
-    const struct HazardRule *hazards; // ends with a row of zeros
-} Chip;
 
 typedef struct Session {
     KgContext *context;
@@ -20,6 +15,10 @@ typedef struct Session {
     KgStatus status;
     jmp_buf exit;
 } Session;
+
+static inline bool is_on(const Session *session, unsigned chips) {
+    return session->chip->member & chips;
+}
 
 typedef struct Note {
     KgLocation location;

@@ -1,5 +1,4 @@
-// Runs workgroups one after another, and the waves of each in turn from barrier to barrier. No
-// check depends on that order.
+// One run of the simulator, and the steps of one wave.
 #include "sim/gfx/machine.h"
 
 #include <inttypes.h>
@@ -28,8 +27,8 @@ void kg_gfx_sim_fault(Machine *machine, Note note, const char *format, ...) {
     kg_text_format_list(&message, format, arguments);
     va_end(arguments);
     kg_error(session->context, machine->instruction->location,
-             "wave %u of workgroup (%u, %u, %u): %s", machine->wave->index, machine->workgroup[0],
-             machine->workgroup[1], machine->workgroup[2], kg_text_string(&message));
+             "wave %u of workgroup (%u, %u, %u): %s", machine->wave->index, machine->workgroup->position[0],
+             machine->workgroup->position[1], machine->workgroup->position[2], kg_text_string(&message));
     finish(session, KG_FAULTED, note);
 }
 
@@ -44,13 +43,28 @@ static bool is_taken(Machine *machine) {
     return nonzero == (instruction->opcode->operation == BRANCH_IF_NONZERO);
 }
 
+// A wave stops where it signals. Until it waits, it is ordered with the others as it was before.
+static void reach_barrier(Machine *machine) {
+    const Instruction *instruction = machine->instruction;
+    Operation operation = instruction->opcode->operation;
+    Wave *wave = machine->wave;
+    if (operation == AWAIT_BARRIER && !wave->signal)
+        kg_gfx_sim_fault(machine, (Note){0}, "deadlock: the wave waits at a barrier that it has not signalled");
+    if (operation == SIGNAL_BARRIER && wave->signal)
+        kg_gfx_sim_fault(machine, note_at(wave->signal, "the first signal is here"),
+                         "the wave signals a barrier twice; it needs s_barrier_wait -1");
+    wave->signal = operation == SIGNAL_BARRIER ? instruction : NULL;
+    if (operation != AWAIT_BARRIER)
+        wave->stopped_at = instruction;
+}
+
 static void execute_control(Machine *machine) {
     const Instruction *instruction = machine->instruction;
     Operation operation = instruction->opcode->operation;
     Wave *wave = machine->wave;
     if (is_branch(instruction->opcode) && is_taken(machine))
         wave->next = instruction->immediate;
-    else if (operation == WAIT)
+    else if (operation == WAIT || operation == WAIT_FOR)
         kg_gfx_sim_wait(machine);
     else if (operation == TRAP)
         kg_gfx_sim_fault(machine, (Note){0}, "trap %u%s", instruction->immediate,
@@ -58,8 +72,10 @@ static void execute_control(Machine *machine) {
     else if (operation == END && wave->cached_store)
         kg_gfx_sim_fault(machine, note_at(wave->cached_store, "the store is here"),
                          "the wave ends with a scalar store in the cache; it needs s_dcache_wb");
-    else if (operation == END || operation == BARRIER)
+    else if (operation == END)
         wave->stopped_at = instruction;
+    else if (operation >= BARRIER && operation <= AWAIT_BARRIER)
+        reach_barrier(machine);
 }
 
 static void execute_memory(Machine *machine) {
@@ -68,8 +84,12 @@ static void execute_memory(Machine *machine) {
         kg_gfx_sim_execute_scalar_memory(machine);
     else if (format == DS)
         kg_gfx_sim_execute_lds(machine);
+    else if (format == TENSOR)
+        kg_gfx_sim_execute_tensor(machine);
     else
         kg_gfx_sim_execute_vector_memory(machine);
+    if (machine->program->synchronises)
+        kg_gfx_sim_order_memory(machine);
     kg_gfx_sim_enqueue(machine);
 }
 
@@ -77,6 +97,8 @@ static void execute(Machine *machine) {
     Format format = machine->instruction->opcode->format;
     kg_gfx_sim_check_counters(machine);
     kg_gfx_sim_check_hazards(machine);
+    if (is_on(machine->session, WITH_SCALAR_HAZARDS))
+        kg_gfx_sim_check_scalar_hazards(machine);
     if (is_scalar_alu(format))
         kg_gfx_sim_execute_scalar(machine);
     else if (is_vector_alu(format))
@@ -89,13 +111,14 @@ static void execute(Machine *machine) {
         execute_memory(machine);
 }
 
-static void run_wave(Machine *machine, Wave *wave, uint64_t *steps) {
+void kg_gfx_sim_run_wave(Machine *machine) {
     const KgSimulation *simulation = machine->session->simulation;
-    machine->wave = wave;
-    for (wave->stopped_at = NULL; !wave->stopped_at;) {
+    Wave *wave = machine->wave;
+    wave->idle_reads %= IDLE_READ_LIMIT;
+    while (!wave->stopped_at && wave->idle_reads < IDLE_READ_LIMIT) {
         machine->executions[wave->next]++;
         machine->instruction = &machine->program->instructions.items[wave->next++];
-        if (++*steps > simulation->step_limit)
+        if (++machine->workgroup->steps > simulation->step_limit)
             kg_gfx_sim_fault(machine, (Note){0}, "the step limit of %" PRIu64 " is reached",
                              simulation->step_limit);
         execute(machine);
@@ -107,41 +130,16 @@ static void run_wave(Machine *machine, Wave *wave, uint64_t *steps) {
     }
 }
 
-// Returns whether the waves meet at a barrier, rather than all end. Hardware would stop waiting
-// for a wave that has ended, but no source language allows that.
-static bool meet(Machine *machine) {
-    Wave *waiting = NULL, *ended = NULL;
-    for (Wave *wave = machine->waves + machine->wave_count; wave-- != machine->waves;)
-        *(wave->stopped_at->opcode->operation == END ? &ended : &waiting) = wave;
-    if (waiting && ended) {
-        machine->wave = waiting;
-        machine->instruction = waiting->stopped_at;
-        kg_gfx_sim_fault(machine, note_at(ended->stopped_at, "it ends here"),
-                         "deadlock: wave %u never reaches this barrier", ended->index);
-    }
-    kg_shared_barrier(&machine->lds);
-    return waiting != NULL;
-}
-
-static void run_workgroup(Machine *machine) {
-    uint64_t steps = 0;
-    kg_gfx_sim_start_workgroup(machine);
-    do
-        for (uint32_t i = 0; i < machine->wave_count; i++)
-            run_wave(machine, &machine->waves[i], &steps);
-    while (meet(machine));
-}
-
 static void check_dispatch(Session *session) {
     const KgDispatch *dispatch = session->simulation->dispatch;
-    uint64_t limit = session->chip->workgroup_size, size = 1;
+    uint64_t limit = MAX_WORKGROUP_SIZE, size = 1;
     for (unsigned axis = 0; axis < 3; axis++)
         size *= kg_min(dispatch->workgroup[axis], limit + 1);
     if (!size || size > limit)
         REFUSE(session, 0, "a workgroup on %s has 1 to %" PRIu64 " work-items", session->chip->name,
                limit);
-    if (dispatch->wave != LANES)
-        REFUSE(session, 0, "a wave on %s has %d lanes, not %u", session->chip->name, LANES,
+    if (dispatch->wave != session->chip->lanes)
+        REFUSE(session, 0, "a wave on %s has %u lanes, not %u", session->chip->name, session->chip->lanes,
                dispatch->wave);
 }
 
@@ -154,12 +152,7 @@ static void run(Session *session) {
     Machine machine = {
         .session = session, .program = kg_gfx_sim_read(session), .dispatch = simulation->dispatch};
     kg_gfx_sim_create_machine(&machine);
-    const uint32_t *grid = simulation->dispatch->grid;
-    uint32_t *at = machine.workgroup;
-    for (at[2] = 0; at[2] < grid[2] && grid[1] && grid[0]; at[2]++)
-        for (at[1] = 0; at[1] < grid[1]; at[1]++)
-            for (at[0] = 0; at[0] < grid[0]; at[0]++)
-                run_workgroup(&machine);
+    kg_gfx_sim_run_grid(&machine);
     if (simulation->statistics)
         kg_gfx_sim_write_statistics(&machine, simulation->statistics);
 }

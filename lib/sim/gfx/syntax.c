@@ -1,4 +1,4 @@
-// Words, numbers, operands and modifiers, as LLVM's assembler spells them.
+// Words, numbers and operands, as LLVM's assembler spells them.
 #include "sim/gfx/syntax.h"
 
 #include <errno.h>
@@ -120,10 +120,24 @@ int64_t kg_gfx_sim_integer(Cursor *cursor) {
 static const struct {
     const char *name;
     uint16_t first, count;
+    unsigned chips;
 } special_registers[] = {
-    {"vcc_lo", VCC, 1},       {"vcc_hi", VCC + 1, 1}, {"vcc", VCC, 2},
-    {"exec_lo", EXEC, 1},     {"exec", EXEC, 2},      {"m0", M0, 1},
-    {"exec_hi", EXEC + 1, 1}, {"scc", SCC, 1},        {"src_scc", SCC, 1},
+    {"vcc_lo", VCC, 1, EVERY_CHIP},
+    {"vcc_hi", VCC + 1, 1, EVERY_CHIP},
+    {"vcc", VCC, 2, EVERY_CHIP},
+    {"exec_lo", EXEC, 1, EVERY_CHIP},
+    {"exec_hi", EXEC + 1, 1, EVERY_CHIP},
+    {"exec", EXEC, 2, EVERY_CHIP},
+    {"m0", M0, 1, EVERY_CHIP},
+    {"scc", SCC, 1, EVERY_CHIP},
+    {"src_scc", SCC, 1, EVERY_CHIP},
+    {"null", NULL_REGISTER, 0, GFX12},
+    {"ttmp7", FIRST_TTMP + 7, 1, GFX12},
+    {"ttmp8", FIRST_TTMP + 8, 1, GFX12},
+    {"ttmp9", FIRST_TTMP + 9, 1, GFX12},
+    {"flat_scratch_lo", FLAT_SCRATCH, 1, WITH_PRIVATE_BUFFER},
+    {"flat_scratch_hi", FLAT_SCRATCH + 1, 1, WITH_PRIVATE_BUFFER},
+    {"flat_scratch", FLAT_SCRATCH, 2, WITH_PRIVATE_BUFFER},
 };
 
 void kg_gfx_sim_put_register_name(KgText *out, unsigned number) {
@@ -162,19 +176,33 @@ static bool parse_numbered_registers(Cursor *cursor, Word word, Operand *operand
     int64_t first, last;
     if (!file || !parse_register_range(cursor, word, &first, &last))
         return false;
-    if (first < 0 || last < first || last >= (*file == 's' ? SGPR_COUNT : FILE_SIZE))
+    if (first < 0 || last < first || last >= (*file == 's' ? cursor->session->chip->sgprs : FILE_SIZE) ||
+        (*file == 'a' && !is_on(cursor->session, WITH_AGPRS)))
         ILLEGAL(cursor->session, word.location, "there is no such register");
     operand->first = (uint16_t)((file - files) * FILE_SIZE + first);
     operand->count = (uint16_t)(last - first + 1);
     return true;
 }
 
+// The `.l` or `.h` of a VGPR on gfx12.
+static void strip_half(const Session *session, Word *word, Operand *operand) {
+    if (word->length < 4 || word->text[0] != 'v' || !is_on(session, GFX12))
+        return;
+    const char *suffix = word->text + word->length - 2;
+    operand->half = suffix[0] == '.' && (suffix[1] == 'l' || suffix[1] == 'h');
+    if (operand->half) {
+        operand->shift[0] = suffix[1] == 'h' ? 16 : 0;
+        word->length -= 2;
+    }
+}
+
 static void parse_registers(Cursor *cursor, Word word, Operand *operand) {
     operand->kind = REGISTERS;
+    strip_half(cursor->session, &word, operand);
     if (parse_numbered_registers(cursor, word, operand))
         return;
     for (size_t i = 0; i < KG_COUNT_OF(special_registers); i++)
-        if (word_is(word, special_registers[i].name)) {
+        if (word_is(word, special_registers[i].name) && is_on(cursor->session, special_registers[i].chips)) {
             operand->first = special_registers[i].first;
             operand->count = special_registers[i].count;
             return;
@@ -198,7 +226,7 @@ static bool accept_call(Cursor *cursor, const char *name) {
     return true;
 }
 
-static WrittenOperand parse_operand(Cursor *cursor) {
+WrittenOperand kg_gfx_sim_parse_operand(Cursor *cursor) {
     WrittenOperand written = {.operand.location = kg_gfx_sim_here(cursor)};
     Operand *operand = &written.operand;
     bool minus = !at_number(*cursor) && kg_gfx_sim_accept(cursor, '-');
@@ -223,145 +251,4 @@ static WrittenOperand parse_operand(Cursor *cursor) {
     if (neg)
         kg_gfx_sim_expect(cursor, ')');
     return written;
-}
-
-typedef enum ModifierForm { BARE, NUMBER, CALL, LIST, CHOICE } ModifierForm;
-
-static const char *const selects[] = {"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3",
-                                      "WORD_0", "WORD_1", "DWORD",  NULL};
-static const char *const rests[] = {
-    [REST_ZERO] = "UNUSED_PAD", [REST_SIGN] = "UNUSED_SEXT", [REST_KEPT] = "UNUSED_PRESERVE", NULL};
-
-static const struct ModifierSyntax {
-    const char *name;
-    ModifierForm form;
-    int32_t low, high; // of the number, or of each item
-    const char *const *choices;
-} modifier_syntax[MODIFIER_COUNT] = {
-    [MODIFIER_OFFSET] = {"offset", NUMBER, INT32_MIN, INT32_MAX, NULL},
-    [MODIFIER_OFFSET0] = {"offset0", NUMBER, 0, 255, NULL},
-    [MODIFIER_OFFSET1] = {"offset1", NUMBER, 0, 255, NULL},
-    [MODIFIER_OFFEN] = {.name = "offen"},
-    [MODIFIER_SC0] = {.name = "sc0"},
-    [MODIFIER_SC1] = {.name = "sc1"},
-    [MODIFIER_NT] = {.name = "nt"},
-    [MODIFIER_GLC] = {.name = "glc"},
-    [MODIFIER_CLAMP] = {.name = "clamp"},
-    [MODIFIER_OP_SEL] = {"op_sel", LIST, 0, 1, NULL},
-    [MODIFIER_OP_SEL_HI] = {"op_sel_hi", LIST, 0, 1, NULL},
-    [MODIFIER_NEG_LO] = {"neg_lo", LIST, 0, 1, NULL},
-    [MODIFIER_NEG_HI] = {"neg_hi", LIST, 0, 1, NULL},
-    [MODIFIER_VMCNT] = {"vmcnt", CALL, 0, 63, NULL},
-    [MODIFIER_LGKMCNT] = {"lgkmcnt", CALL, 0, 15, NULL},
-    [MODIFIER_EXPCNT] = {"expcnt", CALL, 0, 7, NULL},
-    [MODIFIER_DST_SEL] = {"dst_sel", CHOICE, 0, 0, selects},
-    [MODIFIER_DST_UNUSED] = {"dst_unused", CHOICE, 0, 0, rests},
-    [MODIFIER_SRC0_SEL] = {"src0_sel", CHOICE, 0, 0, selects},
-    [MODIFIER_SRC1_SEL] = {"src1_sel", CHOICE, 0, 0, selects},
-    [MODIFIER_QUAD_PERM] = {"quad_perm", LIST, 0, 3, NULL},
-    [MODIFIER_ROW_SHL] = {"row_shl", NUMBER, 1, 15, NULL},
-    [MODIFIER_ROW_SHR] = {"row_shr", NUMBER, 1, 15, NULL},
-    [MODIFIER_ROW_ROR] = {"row_ror", NUMBER, 1, 15, NULL},
-    [MODIFIER_WAVE_SHL] = {"wave_shl", NUMBER, 1, 1, NULL},
-    [MODIFIER_WAVE_SHR] = {"wave_shr", NUMBER, 1, 1, NULL},
-    [MODIFIER_WAVE_ROL] = {"wave_rol", NUMBER, 1, 1, NULL},
-    [MODIFIER_WAVE_ROR] = {"wave_ror", NUMBER, 1, 1, NULL},
-    [MODIFIER_ROW_MIRROR] = {.name = "row_mirror"},
-    [MODIFIER_ROW_HALF_MIRROR] = {.name = "row_half_mirror"},
-    [MODIFIER_ROW_BCAST] = {"row_bcast", NUMBER, 15, 31, NULL},
-    [MODIFIER_ROW_MASK] = {"row_mask", NUMBER, 0, 15, NULL},
-    [MODIFIER_BANK_MASK] = {"bank_mask", NUMBER, 0, 15, NULL},
-    [MODIFIER_BOUND_CTRL] = {"bound_ctrl", NUMBER, 0, 1, NULL},
-};
-
-static int64_t parse_bounded(Cursor *cursor, const struct ModifierSyntax *syntax) {
-    KgLocation location = kg_gfx_sim_here(cursor);
-    int64_t value = kg_gfx_sim_integer(cursor);
-    if (value < syntax->low || value > syntax->high)
-        ILLEGAL(cursor->session, location, "%s must be from %d to %d", syntax->name, syntax->low,
-                syntax->high);
-    return value;
-}
-
-static int64_t parse_choice(Cursor *cursor, const struct ModifierSyntax *syntax) {
-    Word word = kg_gfx_sim_word(cursor);
-    for (int64_t i = 0; syntax->choices[i]; i++)
-        if (word_is(word, syntax->choices[i]))
-            return i;
-    REFUSE(cursor->session, word.location, "unknown value of %s", syntax->name);
-}
-
-static void parse_modifier(Cursor *cursor, const struct ModifierSyntax *syntax,
-                           Modifier *modifier) {
-    if (syntax->form == BARE) {
-        modifier->value = 1;
-        return;
-    }
-    kg_gfx_sim_expect(cursor, syntax->form == CALL ? '(' : ':');
-    if (syntax->form == LIST) {
-        kg_gfx_sim_expect(cursor, '[');
-        unsigned width = kg_bit_length((uint64_t)syntax->high);
-        do
-            modifier->value |= parse_bounded(cursor, syntax) << width * modifier->items;
-        while (++modifier->items < 4 && kg_gfx_sim_accept(cursor, ','));
-        kg_gfx_sim_expect(cursor, ']');
-        return;
-    }
-    modifier->value =
-        syntax->choices ? parse_choice(cursor, syntax) : parse_bounded(cursor, syntax);
-    if (syntax->form == CALL) {
-        kg_gfx_sim_expect(cursor, ')');
-        kg_gfx_sim_accept(cursor, '&');
-    }
-}
-
-static bool accept_modifier(Cursor *cursor, Syntax *syntax) {
-    Cursor after = *cursor;
-    Word word = kg_gfx_sim_word(&after);
-    if (word.length < 2 || is_digit(word.text[1])) // most are registers
-        return false;
-    for (unsigned name = 0; name < MODIFIER_COUNT; name++) {
-        if (!word_is(word, modifier_syntax[name].name))
-            continue;
-        if (has_modifier(syntax, name))
-            REFUSE(cursor->session, word.location, "'%.*s' is given twice", WORD_TEXT(word));
-        syntax->present |= (uint64_t)1 << name;
-        syntax->modifiers[name] = (Modifier){.location = word.location};
-        *cursor = after;
-        parse_modifier(cursor, &modifier_syntax[name], &syntax->modifiers[name]);
-        return true;
-    }
-    return false;
-}
-
-void kg_gfx_sim_parse_operands(Cursor *cursor, Syntax *syntax) {
-    for (bool separated = true; !kg_gfx_sim_at_end(cursor);
-         separated = kg_gfx_sim_accept(cursor, ',')) {
-        if (accept_modifier(cursor, syntax))
-            continue;
-        WrittenOperand written = parse_operand(cursor);
-        // Without this, `s0 -1` would pass for two operands.
-        if (!separated || syntax->present || syntax->operand_count == MAX_OPERANDS)
-            REFUSE(cursor->session, written.operand.location, "unexpected operand");
-        syntax->operands[syntax->operand_count++] = written;
-    }
-}
-
-int64_t kg_gfx_sim_take_modifier(Syntax *syntax, ModifierName name, int64_t absent) {
-    if (!has_modifier(syntax, name))
-        return absent;
-    syntax->present &= ~((uint64_t)1 << name);
-    return syntax->modifiers[name].value;
-}
-
-void kg_gfx_sim_refuse_leftovers(const Syntax *syntax) {
-    const char *mnemonic = syntax->instruction->opcode->name;
-    if (syntax->operands_taken < syntax->operand_count)
-        REFUSE(syntax->session, syntax->operands[syntax->operands_taken].operand.location,
-               "too many operands for %s", mnemonic);
-    if (syntax->present) {
-        unsigned name = kg_trailing_zeros(syntax->present);
-        REFUSE(syntax->session, syntax->modifiers[name].location, "%s does not take '%s' here",
-               mnemonic, modifier_syntax[name].name);
-    }
 }

@@ -1,4 +1,4 @@
-// compare KERNEL.s REFERENCE.so: runs a kernel on the simulator, and the reference in the same
+// compare CHIP KERNEL.s REFERENCE.so: runs a kernel on the simulator, and the reference in the same
 // OpenCL file on the host. lit-tests/sim/gfx/Inputs/kernel.h describes such a file.
 #include <dlfcn.h>
 #include <stdio.h>
@@ -58,14 +58,14 @@ static int compare_words(const uint32_t *found, const uint32_t *expected, uint32
     return nonzero ? EXIT_SUCCESS : MISMATCH;
 }
 
-static int compare(KgContext *context, const KgSource *assembly, void *library) {
+static int compare(KgContext *context, const char *chip, const KgSource *assembly, void *library) {
     const Shape *shape = dlsym(library, "shape");
     void (*prepare)(uint32_t *), (*reference)(const uint32_t *, uint32_t *, uint32_t);
     *(void **)&prepare = dlsym(library, "prepare");
     *(void **)&reference = dlsym(library, "reference");
     if (!shape || !reference)
         give_up("the shape and the reference");
-    KgDispatch dispatch = create_dispatch(context->arena, *shape);
+    KgDispatch dispatch = create_dispatch(context->arena, chip, *shape);
     KgRandom random = {1};
     for (uint32_t i = 0; i < shape->in_words; i++)
         words_of(&dispatch, 0)[i] = random_word(&random);
@@ -74,7 +74,7 @@ static int compare(KgContext *context, const KgSource *assembly, void *library) 
     uint32_t *expected = KG_NEW_ARRAY(context->arena, uint32_t, shape->out_words);
     reference(words_of(&dispatch, 0), expected, shape->n);
     KgText report = {.arena = context->arena};
-    KgStatus status = kg_simulate_gfx(context, &(KgSimulation){.chip = "gfx942",
+    KgStatus status = kg_simulate_gfx(context, &(KgSimulation){.chip = chip,
                                                                .assembly = assembly,
                                                                .dispatch = &dispatch,
                                                                .step_limit = 10000000,
@@ -85,11 +85,11 @@ static int compare(KgContext *context, const KgSource *assembly, void *library) 
 }
 
 int main(int argc, char **argv) {
-    void *library = argc == 3 ? dlopen(argv[2], RTLD_NOW) : NULL;
+    void *library = argc == 4 ? dlopen(argv[3], RTLD_NOW) : NULL;
     KgContext *context = kg_context_create();
     if (!library || !context)
-        give_up("the reference; usage: compare KERNEL.s REFERENCE.so");
-    int status = compare(context, read_source(context, argv[1]), library);
+        give_up("the reference; usage: compare CHIP KERNEL.s REFERENCE.so");
+    int status = compare(context, argv[1], read_source(context, argv[2]), library);
     kg_context_destroy(context);
     return status;
 }

@@ -5,7 +5,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void simulate(KgContext *context, const char *text, size_t size) {
-    KgDispatch dispatch = create_dispatch(context->arena, (Shape){{2, 1}, {70, 1}, 7, 256, 256});
+    KgDispatch dispatch = create_dispatch(context->arena, "gfx942", (Shape){{2, 1}, {70, 1}, 7, 256, 256});
     KgText out = {.arena = context->arena};
     KgStatus status = kg_simulate_gfx(
         context, &(KgSimulation){.chip = "gfx942",

@@ -22,11 +22,11 @@ static inline void add_buffer(KgArena *arena, KgDispatch *dispatch, const char *
     memcpy(dispatch->block + 8 * index, &buffer->address, 8);
 }
 
-static inline KgDispatch create_dispatch(KgArena *arena, Shape shape) {
+static inline KgDispatch create_dispatch(KgArena *arena, const char *chip, Shape shape) {
     KgDispatch dispatch = {.kernel = "test",
                            .grid = {shape.grid[0], shape.grid[1], 1},
                            .workgroup = {shape.workgroup[0], shape.workgroup[1], 1},
-                           .wave = 64,
+                           .wave = strncmp(chip, "gfx9", 4) ? 32 : 64,
                            .block = kg_allocate(arena, 20, 1),
                            .block_size = 20};
     add_buffer(arena, &dispatch, "in", shape.in_words);

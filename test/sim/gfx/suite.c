@@ -2,7 +2,7 @@
 
 KgSimulation prepare_simulation(const char *text, uint32_t workitems) {
     KgDispatch *dispatch = KG_NEW(test_context->arena, KgDispatch);
-    *dispatch = create_dispatch(test_context->arena, (Shape){{1, 1}, {workitems, 1}, 7, 256, 256});
+    *dispatch = create_dispatch(test_context->arena, "gfx942", (Shape){{1, 1}, {workitems, 1}, 7, 256, 256});
     for (unsigned i = 0; i < 1024; i++)
         dispatch->buffers.items[0]->bytes[i] = (uint8_t)i;
     return (KgSimulation){
