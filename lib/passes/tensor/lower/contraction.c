@@ -8,6 +8,7 @@ enum {
     TILE_BYTES = 64,       // the usual depth of a tile
     MUCH_LDS = 128 * 1024, // a chip with more has room for twice that
     MAX_MULTIPLY_ADD_DEPTH = 16,
+    MAX_NARROW_DEPTH = 64,
     MAX_SHUFFLED_DEPTH = 256,
 };
 
@@ -50,10 +51,11 @@ static uint32_t usual_depth(const Contraction *contraction) {
     KgType stored[] = {stored_type(contraction, 0), stored_type(contraction, 1)};
     if (!instruction)
         return (uint32_t)kg_min(elements_in(stored, TILE_BYTES), MAX_MULTIPLY_ADD_DEPTH);
-    // Widening takes so much code that a deeper tile would gain nothing.
-    bool roomy = contraction->lowering->run->chip->lds_size > MUCH_LDS &&
-                 contraction->inputs[0] == stored[0] && contraction->inputs[1] == stored[1];
+    Supply supply = kg_tensor_supply(contraction->lowering, contraction->value);
+    bool roomy = supply == SUPPLY_READY && contraction->lowering->run->chip->lds_size > MUCH_LDS;
     uint64_t depth = elements_in(contraction->inputs, TILE_BYTES << roomy);
+    if (supply == SUPPLY_NARROW)
+        return (uint32_t)kg_round_up(kg_min(depth, MAX_NARROW_DEPTH), instruction->k);
     // A whole tile of pre-shuffled scales gives each lane whole dwords.
     for (unsigned side = 0; side < 2 && takes_scales(instruction); side++) {
         uint64_t whole = (uint64_t)shuffle_of(contraction->value, side).blocks * NATIVE_BLOCK;
@@ -78,14 +80,20 @@ static void check_lds(const Contraction *contraction) {
                          (unsigned long long)bytes, chip->name, chip->lds_size);
 }
 
+static KgType input_type(const Contraction *contraction, unsigned side) {
+    if (!contraction->instruction)
+        return kg_tensor_sum_type(contraction->value);
+    return kg_tensor_takes_as_they_are(contraction->instruction, contraction->value)
+               ? stored_type(contraction, side)
+               : kg_type_named(contraction->instruction->input, NULL);
+}
+
 static void choose_product(Contraction *contraction) {
     uint32_t depth = given_depth(contraction);
     const KgMatrixInstruction *instruction = find_instruction(contraction, depth);
     contraction->instruction = instruction;
     for (unsigned side = 0; side < 2; side++)
-        contraction->inputs[side] =
-            instruction ? kg_tensor_input_type(contraction->value, instruction, side)
-                        : kg_tensor_sum_type(contraction->value);
+        contraction->inputs[side] = input_type(contraction, side);
     contraction->depth = depth ? depth : usual_depth(contraction);
     if (instruction)
         check_lds(contraction);

@@ -25,7 +25,7 @@ static bool is_any_narrow(KgType type) {
     return type == KG_F8E4M3 || type == KG_F8E5M2 || kg_byte_group(type) > 1;
 }
 
-static bool takes_as_they_are(const KgMatrixInstruction *row, const Value *contraction) {
+bool kg_tensor_takes_as_they_are(const KgMatrixInstruction *row, const Value *contraction) {
     KgType a = operand_type(contraction, 0), b = operand_type(contraction, 1);
     if (takes_scales(row))
         return is_any_narrow(a) && is_any_narrow(b) &&
@@ -45,7 +45,7 @@ static bool holds(KgType wide, const Value *contraction, unsigned side) {
 static KgType find_wide_type(const KgChip *chip, const Value *contraction) {
     static const KgType types[] = {KG_BF16, KG_F16, KG_F32};
     for (const KgMatrixInstruction *row = chip->matrix_instructions; row->mnemonic; row++)
-        if (takes_as_they_are(row, contraction))
+        if (kg_tensor_takes_as_they_are(row, contraction))
             return KG_NO_TYPE;
     for (size_t i = 0; i < KG_COUNT_OF(types); i++)
         if (holds(types[i], contraction, 0) && holds(types[i], contraction, 1))
@@ -70,7 +70,7 @@ const KgMatrixInstruction *kg_tensor_instruction(const Lowering *lowering, const
     KgType wide = find_wide_type(chip, contraction);
     for (const KgMatrixInstruction *row = chip->matrix_instructions; row->mnemonic; row++)
         if ((!rows || row->m == rows) && is_better(row, best, depth) &&
-            (wide ? takes_types(row, wide, wide) : takes_as_they_are(row, contraction)))
+            (wide ? takes_types(row, wide, wide) : kg_tensor_takes_as_they_are(row, contraction)))
             best = row;
     return best;
 }
@@ -78,10 +78,4 @@ const KgMatrixInstruction *kg_tensor_instruction(const Lowering *lowering, const
 uint32_t kg_tensor_deepen(const Lowering *lowering, const Value *contraction, uint32_t declared) {
     const KgMatrixInstruction *row = kg_tensor_instruction(lowering, contraction, 0, declared);
     return declared && row && row->k % declared == 0 ? row->k : declared;
-}
-
-KgType kg_tensor_input_type(const Value *contraction, const KgMatrixInstruction *instruction,
-                            unsigned side) {
-    return takes_as_they_are(instruction, contraction) ? operand_type(contraction, side)
-                                                       : kg_type_named(instruction->input, NULL);
 }

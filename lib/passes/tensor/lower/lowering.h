@@ -154,8 +154,17 @@ uint32_t kg_tensor_pick_axis(Lowering *lowering, const Value *contraction, uint3
 // The place of the summed axis that is.
 uint32_t kg_tensor_pick_depth_axis(Lowering *lowering, const Value *contraction);
 
+// How the worse operand comes from memory, which decides how many registers it takes on its way.
+typedef enum Supply {
+    SUPPLY_NARROW, // in small pieces, which each need registers for data and address
+    SUPPLY_WIDE,
+    SUPPLY_READY, // in wide pieces that need not be turned or widened
+} Supply;
+Supply kg_tensor_supply(Lowering *lowering, const Value *contraction);
+
 // instructions.c
 KgType kg_tensor_sum_type(const Value *contraction);
+bool kg_tensor_takes_as_they_are(const KgMatrixInstruction *row, const Value *contraction);
 
 // The chip's deepest instruction for the contraction that has `rows` rows and divides `depth`, else
 // its shallowest with those rows, else NULL. Either number may be 0, for any.
@@ -164,10 +173,6 @@ const KgMatrixInstruction *kg_tensor_instruction(const Lowering *lowering, const
 
 // A macro_tile is written for no one chip, so a depth that is a part of one instruction is raised.
 uint32_t kg_tensor_deepen(const Lowering *lowering, const Value *contraction, uint32_t declared);
-
-// The type that the instruction takes an operand in.
-KgType kg_tensor_input_type(const Value *contraction, const KgMatrixInstruction *instruction,
-                            unsigned side);
 
 // layout.c. The axes are in the order of the grid's; the tile's number is left to the grid.
 void kg_tensor_lay_out_matrix(Lowering *lowering, Space *space, Matrix model,

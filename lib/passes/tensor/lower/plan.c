@@ -7,11 +7,12 @@ enum {
     ITEM_TILE = 64, // of a contraction by multiply-adds
     ITEMS_ACROSS = 16,
     WORKGROUP_SIZE = 256,
-    ROW_ITEMS = 64,     // along the contiguous axis, if there are others
-    LEAST_WAVES = 4,    // one for each SIMD of a compute unit
-    WANTED_SUMS = 64,   // dwords a lane; leaves room for operands and a prefetch
-    MAX_SUMS = 1024,    // bounds the code that spills them
-    MAX_ELEMENTS = 256, // of one tensor in one lane
+    ROW_ITEMS = 64,      // along the contiguous axis, if there are others
+    LEAST_WAVES = 4,     // one for each SIMD of a compute unit
+    WANTED_SUMS = 64,    // dwords a lane; leaves room for operands and a prefetch
+    WAVE_SUMS = 64 * 64, // of one wave, where the operands need little room
+    MAX_SUMS = 1024,     // bounds the code that spills them
+    MAX_ELEMENTS = 256,  // of one tensor in one lane
     WIDE_BYTES = 16,
     WIDE_STORE = 4, // elements: the neighbours that every matrix layout has in one lane
 };
@@ -95,12 +96,27 @@ static uint32_t wide_length(KgType type) {
     return kg_type_bits(type) == 4 ? 2 * WIDE_BYTES : WIDE_BYTES / kg_unit_bytes(type);
 }
 
-// Whether an operand comes in wide pieces. Narrow ones each need registers for data and address.
-static bool loads_wide(const Lowering *lowering, const Value *operand) {
-    bool wide = false;
+static Supply supply_of(Lowering *lowering, const Value *contraction, unsigned side) {
+    const Value *operand = contraction->sides[side];
+    const KgMatrixInstruction *row = kg_tensor_instruction(lowering, contraction, 0, 0);
+    uint32_t deep = axis_at(contraction, side, kg_tensor_pick_depth_axis(lowering, contraction));
+    Supply supply = SUPPLY_NARROW;
     for (uint32_t axis = 0; operand->source == operand && axis < operand->axes.count; axis++)
-        wide |= kg_tensor_moves_wide(lowering, operand, axis, wide_length(operand->node->type));
-    return wide;
+        if (supply != SUPPLY_READY &&
+            kg_tensor_moves_wide(lowering, operand, axis, wide_length(operand->node->type)))
+            supply = axis == deep && row && kg_tensor_takes_as_they_are(row, contraction)
+                         ? SUPPLY_READY
+                         : SUPPLY_WIDE;
+    return supply;
+}
+
+Supply kg_tensor_supply(Lowering *lowering, const Value *contraction) {
+    return (Supply)kg_min(supply_of(lowering, contraction, 0), supply_of(lowering, contraction, 1));
+}
+
+static uint32_t wanted_sums(const KgChip *chip, Supply supply) {
+    return (uint32_t)kg_min(supply == SUPPLY_READY ? WAVE_SUMS / chip->matrix_wave : WANTED_SUMS,
+                            chip->lane_registers / (supply == SUPPLY_NARROW ? 4 : 2));
 }
 
 static void swap(uint32_t pair[2]) {
@@ -312,10 +328,7 @@ static bool plan_product(Lowering *lowering, Space *space, const Value *contract
     bool matrix = lowering->run->options[OPTION_INSTRUCTION] ||
                   kg_tensor_instruction(lowering, contraction, 0, 0);
     Product product = {.contraction = contraction, .sums = sums};
-    bool lean = !loads_wide(lowering, contraction->sides[0]) ||
-                !loads_wide(lowering, contraction->sides[1]);
-    product.wanted_sums =
-        (uint32_t)kg_min(WANTED_SUMS, lowering->run->chip->lane_registers / (lean ? 4 : 2));
+    product.wanted_sums = wanted_sums(lowering->run->chip, kg_tensor_supply(lowering, contraction));
     for (unsigned side = 0; side < 2; side++) {
         uint32_t bytes = space->group.axis;
         product.axes[side] =
