@@ -1,10 +1,10 @@
 #include "object/object.h"
 
+#include "chip/xe.h"
 #include "codegen/generate.h"
 #include "object/program.h"
 #include "object/zebin.h"
 #include "target/target.h"
-#include "target/xe/architecture.h"
 
 static const KgOutsideProgram llvm_mc = {{"llvm-mc-22", "llvm-mc"}, "llvm-22"};
 static const KgOutsideProgram lld = {{"ld.lld-22", "ld.lld"}, "lld-22"};
@@ -28,8 +28,7 @@ static bool add_kernel(KgZebin *zebin, KgModule *module, uint32_t index,
     KgMachine *machine = kg_generate(generation, module->kernels.items[index], index);
     if (!machine)
         return false;
-    const char *platform =
-        kg_format(machine->arena, "-p=%s", kg_xe_architecture(generation->chip)->platform);
+    const char *platform = kg_format(machine->arena, "-p=%s", generation->chip->xe->platform);
     const char *assemble[] = {NULL, "-a", platform, "/dev/stdin", "-o", "/dev/stdout", NULL};
     KgText assembly = {.arena = machine->arena};
     KgZebinKernel kernel = {kg_format(module->arena, "%s", machine->name),
@@ -48,7 +47,7 @@ static bool write_zebin(KgText *out, KgModule *module, const KgChip *chip, unsig
         return false;
     }
     KgGeneration generation = {.chip = chip, .back_end = &kg_xe_back_end, .level = level};
-    KgZebin zebin = {.product_family = kg_xe_architecture(chip)->product_family,
+    KgZebin zebin = {.product_family = chip->xe->product_family,
                      .descriptions = {.arena = module->arena}};
     for (uint32_t index = 0; index < module->kernels.count; index++)
         if (!add_kernel(&zebin, module, index, &generation))

@@ -14,7 +14,7 @@ static bool takes(const KgMachine *machine, const KgInstruction *model, const Kg
     switch (model->opcode) {
     case KG_M_SHIFT_LEFT_WIDE:
     case KG_M_SHIFT_RIGHT_WIDE:
-        return kg_xe_architecture(machine->chip)->traits & XE_HAS_QWORDS;
+        return xe_has(machine, XE_HAS_QWORDS);
     case KG_M_ATOMIC:
         return kg_xe_has_atomic(machine->chip, model);
     case KG_M_LOAD_2D:

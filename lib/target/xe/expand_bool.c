@@ -44,7 +44,7 @@ static uint32_t worth(const Expander *expander, unsigned flag) {
 
 uint8_t kg_xe_take_flag(Expander *expander) {
     unsigned best = 0;
-    for (unsigned flag = 0; flag < expander->kernel->architecture->flags;
+    for (unsigned flag = 0; flag < expander->machine->chip->xe->flags;
          flag += flag_halves(expander))
         if (worth(expander, flag) < worth(expander, best))
             best = flag;

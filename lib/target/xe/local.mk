@@ -1,7 +1,5 @@
 libkgir_la_SOURCES += \
 	lib/target/xe/annotate.c \
-	lib/target/xe/architecture.c \
-	lib/target/xe/architecture.h \
 	lib/target/xe/back_end.c \
 	lib/target/xe/build.c \
 	lib/target/xe/check.c \

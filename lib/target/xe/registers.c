@@ -40,7 +40,7 @@ XePressure kg_xe_measure_pressure(const KgMachine *machine) {
 }
 
 unsigned kg_xe_most_registers(const KgMachine *machine) {
-    unsigned most = kg_xe_architecture(machine->chip)->most_registers;
+    unsigned most = machine->chip->xe->most_registers;
     return xe_thread_count(machine) * most <= machine->chip->max_waves * XE_REGISTERS
                ? most
                : XE_REGISTERS;

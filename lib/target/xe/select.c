@@ -205,7 +205,6 @@ static void survey(Selector *selector) {
 
 bool kg_xe_select(KgMachine *machine) {
     machine->target = KG_NEW(machine->arena, XeKernel);
-    xe_kernel(machine)->architecture = kg_xe_architecture(machine->chip);
     Selector selector = {.machine = machine, .arena = kg_arena_create(machine->context)};
     survey(&selector);
     selector.unfenced = kg_xe_find_unfenced_stores(machine, selector.arena);

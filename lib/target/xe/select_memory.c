@@ -56,7 +56,7 @@ static void fence_stores(Selector *selector, unsigned memories) {
 }
 
 static void fence_device(Selector *selector, uint32_t flush) {
-    uint32_t scope = xe_kernel(selector->machine)->architecture->device_scope;
+    uint32_t scope = selector->machine->chip->xe->device_scope;
     append_effect(selector, XE_FENCE, XE_UGM, GROUP_FENCE | scope << SCOPE_SHIFT | flush);
 }
 
@@ -191,7 +191,7 @@ static void select_access(Selector *selector, bool is_block) {
 // No source says how the messages for the least and greatest float order NaNs and the two zeros.
 bool kg_xe_has_atomic(const KgChip *chip, const KgInstruction *atomic) {
     bool is_wide = kg_type_bits(atomic->type) == 64, shared = atomic->flags & KG_ACCESS_SHARED;
-    bool has_wide = kg_xe_architecture(chip)->traits & XE_HAS_WIDE_ATOMICS;
+    bool has_wide = chip->xe->traits & XE_HAS_WIDE_ATOMICS;
     if (kg_type_bits(atomic->type) < 32)
         return false;
     if (is_wide && shared)

@@ -241,7 +241,7 @@ bool kg_xe_assign_tokens(KgMachine *machine) {
     KgArena *arena = kg_arena_create(machine->context);
     Sweep sweep = {.arena = arena,
                    .register_shift = kg_trailing_zeros(xe_register_bytes(machine)),
-                   .kept_a_bytes = kernel->architecture->kept_a_bytes,
+                   .kept_a_bytes = machine->chip->xe->kept_a_bytes,
                    .reads_late = xe_has(machine, XE_READS_SOURCES_LATE),
                    .at_label = KG_NEW_ARRAY(arena, State *, kernel->label_count + 1),
                    .passed = KG_NEW_ARRAY(arena, bool, kernel->label_count + 1)};

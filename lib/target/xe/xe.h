@@ -9,8 +9,8 @@
 #ifndef KG_TARGET_XE_XE_H
 #define KG_TARGET_XE_XE_H
 
+#include "chip/xe.h"
 #include "codegen/back_end.h"
-#include "target/xe/architecture.h"
 #include "target/xe/isa.h"
 
 typedef enum XeFile { XE_SCALARS, XE_VECTORS } XeFile;
@@ -26,7 +26,6 @@ enum {
 };
 
 typedef struct XeKernel {
-    const XeArchitecture *architecture;
     unsigned registers;
     unsigned argument_bytes; // from r1 on, filled by the prologue; whole granules
     bool has_barrier;        // then the header follows them
@@ -69,7 +68,7 @@ static inline unsigned xe_thread_count(const KgMachine *machine) {
 }
 
 static inline bool xe_has(const KgMachine *machine, XeTrait trait) {
-    return xe_kernel(machine)->architecture->traits & trait;
+    return machine->chip->xe->traits & trait;
 }
 
 static inline unsigned xe_register_dwords(const KgMachine *machine) {

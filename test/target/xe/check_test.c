@@ -39,9 +39,7 @@ START_TEST(limits_are_checked) {
         kg_machine_create(test_context, kg_find_chip(test_context, "xe-hpg"), &kg_xe_back_end);
     XeInstruction instruction = {.opcode = cases[_i].opcode, .lanes = cases[_i].lanes};
     memcpy(instruction.operands, cases[_i].operands, sizeof instruction.operands);
-    machine->target = &(XeKernel){.architecture = kg_xe_architecture(machine->chip),
-                                  .registers = XE_REGISTERS,
-                                  .code = {&instruction, 1, 1}};
+    machine->target = &(XeKernel){.registers = XE_REGISTERS, .code = {&instruction, 1, 1}};
     ck_assert(kg_xe_check_operands(machine) == !cases[_i].fault);
     if (cases[_i].fault)
         ck_assert_contains(test_diagnostics(), cases[_i].fault);

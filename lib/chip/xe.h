@@ -1,8 +1,9 @@
-// What tells one generation of Xe from another, beyond the chip's own row.
-#ifndef KG_TARGET_XE_ARCHITECTURE_H
-#define KG_TARGET_XE_ARCHITECTURE_H
+// What the Xe back end must know of a chip, beyond its row of chip.c. A register has a dword for
+// each lane of the row's `matrix_wave`.
+#ifndef KG_CHIP_XE_H
+#define KG_CHIP_XE_H
 
-#include "chip/chip.h"
+#include <stdint.h>
 
 typedef enum XeTrait {
     XE_FUSED_PAIRS = 1 << 0,      // two threads share one instruction pointer
@@ -19,8 +20,7 @@ typedef enum XeTrait {
     XE_MERGES_BYTES = 1 << 9,       // writing a byte rewrites its neighbour
 } XeTrait;
 
-typedef struct XeArchitecture {
-    unsigned register_bytes;
+typedef struct KgXeChip {
     unsigned most_registers; // of a thread, if an Xe core holds only half as many threads
     unsigned flags;          // of 16 bits each
     unsigned device_scope;   // as a fence's descriptor gives it
@@ -28,8 +28,8 @@ typedef struct XeArchitecture {
     unsigned traits;
     const char *platform;    // to iga64
     uint32_t product_family; // to the driver
-} XeArchitecture;
+} KgXeChip;
 
-const XeArchitecture *kg_xe_architecture(const KgChip *chip);
+extern const KgXeChip kg_xe_hpg, kg_xe_hpc;
 
 #endif
