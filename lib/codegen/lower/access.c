@@ -56,9 +56,10 @@ static uint32_t piece_size(const Lowering *lowering, const KgInstruction *model,
 static void move_run(Lowering *lowering, KgInstruction model, const Address *address,
                      const KgRun *run, KgType type, KgValue *dwords, uint32_t origin) {
     uint32_t unit = kg_unit_bytes(type), length = run->count * kg_memory_bits(type),
-             alignment = (uint32_t)kg_min(kg_max(run->alignment, unit), MAX_ALIGNMENT);
+             alignment = (uint32_t)kg_max(run->alignment, unit);
     for (; 8 * model.immediate < length; model.immediate += model.bytes) {
-        model.variant = (uint8_t)(1U << kg_trailing_zeros(alignment | model.immediate));
+        model.variant =
+            (uint8_t)(1U << kg_trailing_zeros(MAX_ALIGNMENT | alignment | model.immediate));
         model.bytes =
             (uint16_t)piece_size(lowering, &model, unit, (length + 7) / 8 - model.immediate);
         uint32_t done = 8 * model.immediate,

@@ -14,39 +14,42 @@ typedef struct Update {
     KgValue shift; // of a 16-bit element in its dword; else 0
 } Update;
 
-typedef struct Request {
-    KgInstruction model;
-    KgValue operands[KG_ACCESS_DATA + 4];
-} Request;
-
 static KgType word_type(KgType type) {
     return kg_type_bits(type) == 64 ? KG_U64 : KG_U32;
 }
 
-static Request make_request(const Update *update, KgCombiner combiner, KgScalar value,
-                            KgScalar expected, bool has_result) {
-    KgType type = update->type;
-    bool by_bits = combiner > KG_COMBINE_MAX || (combiner == KG_COMBINE_ADD && kg_is_integer(type));
+// The instruction, not yet emitted. `expected` is empty unless it compares.
+static const KgInstruction *make_request(Lowering *lowering, const Update *update,
+                                         KgCombiner combiner, KgScalar value, KgScalar expected,
+                                         bool has_result) {
+    bool by_bits =
+        combiner > KG_COMBINE_MAX || (combiner == KG_COMBINE_ADD && kg_is_integer(update->type));
     uint32_t dwords = value.high ? 2 : 1;
-    Request request = {.model = {.opcode = KG_M_ATOMIC,
-                                 .type = by_bits ? word_type(type) : type,
-                                 .variant = combiner,
-                                 .flags = update->flags,
-                                 .bytes = (uint16_t)(4 * dwords),
-                                 .immediate = update->address.immediate,
-                                 .result_count = has_result ? dwords : 0,
-                                 .operand_count = KG_ACCESS_DATA}};
-    memcpy(request.operands, update->address.operands, sizeof update->address.operands);
+    KgInstruction model = {.opcode = KG_M_ATOMIC,
+                           .type = by_bits ? word_type(update->type) : update->type,
+                           .variant = combiner,
+                           .flags = update->flags,
+                           .bytes = (uint16_t)(4 * dwords),
+                           .immediate = update->address.immediate,
+                           .result_count = has_result ? dwords : 0,
+                           .operand_count = KG_ACCESS_DATA + (expected.low ? 2 : 1) * dwords};
+    KgInstruction *request = kg_instruction_create(lowering->machine, &model);
+    memcpy(kg_operands(request), update->address.operands, sizeof update->address.operands);
+    KgValue *next = kg_operands(request) + KG_ACCESS_DATA;
     const KgValue data[] = {value.low, value.high, expected.low, expected.high};
     for (size_t i = 0; i < KG_COUNT_OF(data); i++)
         if (data[i])
-            request.operands[request.model.operand_count++] = data[i];
+            *next++ = data[i];
     return request;
 }
 
-static KgScalar send_request(Lowering *lowering, const Request *request) {
+static bool takes(const Lowering *lowering, const KgInstruction *request) {
+    return kg_takes(lowering->machine, request, kg_operands(request));
+}
+
+static KgScalar send_request(Lowering *lowering, const KgInstruction *request) {
     KgValue old[2] = {0};
-    kg_emit(&lowering->emitter, &request->model, request->operands, old);
+    kg_emit(&lowering->emitter, request, kg_operands(request), old);
     return (KgScalar){old[0], old[1]};
 }
 
@@ -128,10 +131,10 @@ static KgScalar update_by_guessing(Lowering *lowering, Update *update) {
     if (kg_type_bits(update->type) == 16)
         address_dword(lowering, update);
     KgScalar guess = open_tries(lowering, update);
-    Request request = make_request(update, KG_COMBINE_COMPARE_EXCHANGE,
-                                   updated_word(lowering, update, guess), guess, true);
-    KgScalar seen = kg_expand_select(emitter, request.operands[KG_ACCESS_PREDICATE],
-                                     send_request(lowering, &request), guess);
+    const KgInstruction *request = make_request(lowering, update, KG_COMBINE_COMPARE_EXCHANGE,
+                                                updated_word(lowering, update, guess), guess, true);
+    KgScalar seen = kg_expand_select(emitter, kg_operands(request)[KG_ACCESS_PREDICATE],
+                                     send_request(lowering, request), guess);
     close_tries(lowering,
                 kg_expand_binary(emitter, KG_NOT_EQUAL, word_type(update->type), seen, guess).low,
                 seen);
@@ -148,10 +151,10 @@ static Update lock_of(Lowering *lowering, KgValue predicate) {
 
 static KgValue exchange_lock(Lowering *lowering, KgValue predicate, bool taken) {
     Update lock = lock_of(lowering, predicate);
-    Request request =
-        make_request(&lock, KG_COMBINE_EXCHANGE,
+    const KgInstruction *request =
+        make_request(lowering, &lock, KG_COMBINE_EXCHANGE,
                      kg_expand_constant(&lowering->emitter, KG_U32, taken), (KgScalar){0}, taken);
-    return send_request(lowering, &request).low;
+    return send_request(lowering, request).low;
 }
 
 static KgScalar update_under_lock(Lowering *lowering, Update *update) {
@@ -174,14 +177,11 @@ static KgScalar update_under_lock(Lowering *lowering, Update *update) {
     return seen;
 }
 
-static bool takes(const Lowering *lowering, const Request *request) {
-    return kg_takes(lowering->machine, &request->model, request->operands);
-}
-
 static bool has_compare_exchange(Lowering *lowering, const Update *update) {
     KgScalar zero = kg_expand_constant(&lowering->emitter, update->type, 0);
-    Request request = make_request(update, KG_COMBINE_COMPARE_EXCHANGE, zero, zero, true);
-    return takes(lowering, &request);
+    const KgInstruction *request =
+        make_request(lowering, update, KG_COMBINE_COMPARE_EXCHANGE, zero, zero, true);
+    return takes(lowering, request);
 }
 
 void kg_lower_free_lock(Lowering *lowering) {
@@ -203,10 +203,10 @@ static KgScalar lower_update(Lowering *lowering, Update *update, bool has_result
     KgScalar zero = kg_expand_constant(&lowering->emitter, update->type, 0);
     if (kg_value_is(lowering->machine, update->address.operands[KG_ACCESS_PREDICATE], false))
         return zero;
-    Request request =
-        make_request(update, update->combiner, update->value, update->compare, has_result);
-    if (kg_type_bits(update->type) > 16 && takes(lowering, &request)) {
-        KgScalar old = send_request(lowering, &request);
+    const KgInstruction *request = make_request(lowering, update, update->combiner, update->value,
+                                                update->compare, has_result);
+    if (kg_type_bits(update->type) > 16 && takes(lowering, request)) {
+        KgScalar old = send_request(lowering, request);
         return has_result
                    ? kg_expand_select(&lowering->emitter, update->address.in_bounds, old, zero)
                    : zero;
