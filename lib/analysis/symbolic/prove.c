@@ -108,6 +108,22 @@ static bool prove_from_atom(Proof *proof, const Sum *goal, const Product *worst,
     return prove_from(proof, goal, worst, &bound);
 }
 
+// A quotient that adds to the goal is more than dividend / divisor - 1.
+static bool prove_from_quotient(Proof *proof, const Sum *goal, const Product *worst,
+                                const Product *term) {
+    KgExpr atom = term->factors[0];
+    KgOperator op = kg_term(proof->symbolic->kernel, atom).op;
+    if (term->coefficient < 0 || term->factors[1] || (op != KG_DIVIDE && op != KG_SHIFT_RIGHT))
+        return false;
+    KgFacts by = kg_range_of(proof->symbolic, kg_term(proof->symbolic->kernel, atom).operands[1]);
+    Sum remainder = division_bound(proof->symbolic, atom), bound = {0};
+    if (remainder.overflowed || by.modulus || (op == KG_DIVIDE && !by.low))
+        return false;
+    kg_sum_add_constant(&bound, (op == KG_DIVIDE ? by.low : (KgSigned128)1 << by.low) - 1);
+    sum_add(&bound, &remainder, -1);
+    return prove_from(proof, goal, worst, &bound);
+}
+
 static const Product *worst_term(KgSymbolic *symbolic, const Sum *goal) {
     const Product *worst = NULL;
     KgSigned128 lowest = 0;
@@ -139,6 +155,9 @@ static bool search(Proof *proof, const Sum *goal) {
     }
     for (unsigned i = 0; worst && i < MAX_FACTORS && worst->factors[i]; i++)
         if (prove_from_atom(proof, goal, worst, worst->factors[i]))
+            return true;
+    for (uint32_t i = 0; worst && i < goal->count; i++)
+        if (prove_from_quotient(proof, goal, worst, &goal->terms[i]))
             return true;
     return false;
 }
