@@ -22,6 +22,16 @@ typedef struct Splitter {
     KgIds limits; // how many tiles are whole, for each ragged axis
 } Splitter;
 
+// A row of N / 32 scales then has as many whole tiles as the row of N elements, to the letter.
+static KgExpr whole_tiles(KgKernel *kernel, KgExpr size, uint64_t tile) {
+    KgTerm term = kg_term(kernel, size);
+    uint64_t divisor;
+    if (term.op == KG_DIVIDE && kg_is_constant(kernel, term.operands[1], &divisor) && divisor &&
+        divisor <= UINT32_MAX / tile)
+        return with(kernel, KG_DIVIDE, term.operands[0], divisor * tile);
+    return with(kernel, KG_DIVIDE, size, tile);
+}
+
 static void note_axis(Splitter *splitter, KgExpr axis, bool store) {
     KgKernel *kernel = splitter->kernel;
     KgStep step = kg_step(&splitter->routes, axis, store);
@@ -34,7 +44,7 @@ static void note_axis(Splitter *splitter, KgExpr axis, bool store) {
         tile = kg_min(tile * kg_tensor_size(kernel, step.inputs->items[i]), UINT32_MAX);
     if (!tile || kg_facts_multiple(kg_facts(splitter->symbolic, size)) % tile == 0)
         return;
-    KgExpr limit = as_trips(kernel, with(kernel, KG_DIVIDE, as_unsigned(kernel, size), tile));
+    KgExpr limit = as_trips(kernel, whole_tiles(kernel, as_unsigned(kernel, size), tile));
     KgExpr tiles = kg_tensor_tile_count(kernel, splitter->symbolic, size, (uint32_t)tile);
     KgExpr rounded = with(kernel, KG_DIVIDE, with(kernel, KG_ADD, size, tile - 1), tile);
     splitter->covers |= as_trips(kernel, tiles) == splitter->count.bound;
