@@ -16,6 +16,7 @@ typedef struct Finder {
     CopyRewrite *rewrite;
     Speller speller;
     KgMap stored, mentions, stores; // the last counts them, by memory
+    uint64_t lds_bytes;
     bool changed;
 } Finder;
 
@@ -198,6 +199,9 @@ static const char *find_obstacle(const Finder *finder, const KgRegion *region, u
         return "no plain barriers part its store from the reads";
     if (!have_same_elements(load, store) || !is_rectangle(finder, copy))
         return "the workgroup cannot be shown to copy one rectangle, with rows of neighbours";
+    // Without one, prefetch would hide the latency of the load but not of a transfer.
+    if (finder->together.loops && 2 * finder->lds_bytes > finder->together.run->chip->lds_size)
+        return "LDS has no room for a second buffer";
     measure_runs(finder, copy);
     return NULL;
 }
@@ -208,7 +212,6 @@ static bool offer(Finder *finder, KgRegion *region, KgNode *load, uint32_t place
     Copy copy = {.builder = {kernel, load->location, kg_symbol(kernel, load->result)->name},
                  .load = load,
                  .store = region->items[place],
-                 .in_loop = finder->together.loops,
                  .sizes = {1, 1}};
     const char *obstacle = find_obstacle(finder, region, place, &copy);
     if (!obstacle)
@@ -275,7 +278,7 @@ bool kg_tensor_rewrite_copies(const KgPassRun *run, const char *what, CopyRewrit
                      .what = what,
                      .rewrite = rewrite,
                      .speller = kg_tensor_speller(run, &finder.together.routes),
-                     .stored = kg_tensor_stored_buffers(kernel, run->arena)};
+                     .stored = kg_tensor_stored_buffers(kernel, run->arena), .lds_bytes = kg_tensor_lds_bytes(kernel)};
     kg_tensor_count_names(&(KgWalk){.kernel = kernel, .arena = run->arena}, &kernel->control,
                           &finder.mentions);
     kg_visit_nodes(&kernel->control, count_store, &finder);

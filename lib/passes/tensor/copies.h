@@ -11,7 +11,6 @@ enum { ROWS, COLUMNS };
 typedef struct Copy {
     Builder builder;
     KgNode *load, *store;
-    bool in_loop;
     // In global memory, where columns are neighbours.
     KgIds dimensions;  // all the tensor's axes; empty if the `user` is its own
     KgExpr axes[2];    // those that the rectangle spans; one of a single row has no first

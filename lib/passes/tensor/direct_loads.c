@@ -2,8 +2,7 @@
 //
 // The chip writes a wave's pieces one behind the other, so work-items take the tile's pieces in the
 // order of LDS, which may have no padding. Where it is swizzled, each loads the piece that belongs
-// in its place. Pieces must be aligned, and in or out of bounds as a whole. In a loop it pays only
-// if prefetch can give LDS a second buffer.
+// in its place. Pieces must be aligned, and in or out of bounds as a whole.
 #include "passes/tensor/copies.h"
 #include "passes/tensor/survey.h"
 
@@ -55,8 +54,6 @@ static const char *load_directly(const KgPassRun *run, const Copy *copy) {
         return "the workgroup has more than one axis";
     if (copy->may_be_ragged && !kg_chip_has(run->chip, KG_FEATURE_DIRECT_LDS))
         return "the chip would not fill a ragged edge with zeros";
-    if (copy->in_loop && 2 * kg_tensor_lds_bytes(kernel) > run->chip->lds_size)
-        return "LDS has no room for a second buffer";
     uint32_t bytes = widest_piece(run->chip);
     const char *obstacle = piece_obstacle(copy, bytes);
     if (obstacle && run->options[OPTION_BYTES] <= NARROW_BYTES)

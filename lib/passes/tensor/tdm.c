@@ -48,8 +48,6 @@ static const char *load_by_tdm(const KgPassRun *run, const Copy *copy) {
     if (banded == ROWS && copy->may_be_ragged &&
         kg_declaration(kernel, copy->load->access.memory)->dimension.size)
         return "the size of its 'user' may end inside a row";
-    if (copy->in_loop && 2 * kg_tensor_lds_bytes(kernel) > run->chip->lds_size)
-        return "LDS has no room for a second buffer";
     fuse(copy, banded, waves);
     return NULL;
 }
