@@ -102,7 +102,9 @@ static void limit_steps(Survey *survey, const KgNode *load) {
     survey->loads++;
 }
 
-static void survey_region(Survey *survey, const KgNode *owner, const KgRegion *region);
+// `copy` says which one of an `unroll` this is.
+static void survey_region(Survey *survey, const KgNode *owner, const KgRegion *region,
+                          uint32_t copy);
 
 // Gives the dimension what it has in the first trip, as the lowering proper will.
 static void survey_binding(Survey *survey, const KgNode *node) {
@@ -119,15 +121,18 @@ static void survey_binding(Survey *survey, const KgNode *node) {
     for (uint32_t value = 0; value < size; value++) {
         *given = unrolls ? kg_dword(lowering->machine, value)
                          : kg_lower_value(lowering, node->group.value).low;
-        survey_region(survey, node, &node->group.body);
+        survey_region(survey, node, &node->group.body, value);
     }
     *given = outer;
     set_slope(survey, dimension, outer_slope);
 }
 
-static void survey_region(Survey *survey, const KgNode *owner, const KgRegion *region) {
+static void survey_region(Survey *survey, const KgNode *owner, const KgRegion *region,
+                          uint32_t copy) {
     Lowering *lowering = survey->lowering;
     kg_symbolic_enter(lowering->symbolic, owner, region);
+    if (owner->kind == KG_OP_UNROLL)
+        kg_symbolic_fix(lowering->symbolic, copy);
     for (uint32_t i = 0; i < region->count && survey->steps; i++) {
         const KgNode *node = region->items[i];
         const KgRegion *inner;
@@ -137,7 +142,7 @@ static void survey_region(Survey *survey, const KgNode *owner, const KgRegion *r
             survey_binding(survey, node);
         else
             for (unsigned index = 0; (inner = kg_node_region(node, index)); index++)
-                survey_region(survey, node, inner);
+                survey_region(survey, node, inner, 0);
     }
     kg_symbolic_leave(lowering->symbolic);
 }
@@ -171,7 +176,7 @@ KgValue kg_lower_fitting_end(Lowering *lowering, const KgNode *loop) {
     set_slope(&survey, counter, 1);
     survey.loads = 0;
     if (!slope_of(&survey, bound))
-        survey_region(&survey, loop, &loop->flow.body);
+        survey_region(&survey, loop, &loop->flow.body, 0);
     if (!survey.loads || !survey.steps)
         return 0;
     // Below LAST_END neither this sum nor the counter wraps.

@@ -50,8 +50,9 @@ static KgExpr index_of(KgKernel *kernel, const Side *side, uint32_t element) {
 static void add_outer_axis(Matrix *matrix, const Side *side) {
     KgKernel *kernel = matrix->blocker->kernel;
     KgExpr index = index_of(kernel, side, 0), size = side->axis->dimension.size;
-    KgExpr step = kg_binary(kernel, KG_MULTIPLY, kg_convert(kernel, KG_U64, index),
-                            kg_convert(kernel, KG_U64, side->axis->dimension.stride));
+    KgExpr stride = kg_normal_form(matrix->blocker->symbolic,
+                                   kg_convert(kernel, KG_U64, side->axis->dimension.stride));
+    KgExpr step = kg_binary(kernel, KG_MULTIPLY, kg_convert(kernel, KG_U64, index), stride);
     matrix->offset = matrix->offset ? kg_binary(kernel, KG_ADD, matrix->offset, step) : step;
     if (!size)
         return;
@@ -63,6 +64,7 @@ static void add_outer_axis(Matrix *matrix, const Side *side) {
 }
 
 static const char *find_sides(Matrix *matrix) {
+    static const char no_matrix[] = "it does not span two axes, one of them of stride 1";
     KgKernel *kernel = matrix->blocker->kernel;
     KgAxes axes;
     const char *obstacle = kg_analyse_axes(matrix->blocker->symbolic, matrix->load, &axes);
@@ -78,13 +80,11 @@ static const char *find_sides(Matrix *matrix) {
         if (stands_still(matrix, &side))
             add_outer_axis(matrix, &side);
         else if (!contiguous && matrix->rows.axis)
-            return "it does not span two axes, one of them of stride 1";
+            return no_matrix;
         else
             *(contiguous ? &matrix->columns : &matrix->rows) = side;
     }
-    return matrix->rows.axis && matrix->columns.axis
-               ? NULL
-               : "it does not span two axes, one of them of stride 1";
+    return matrix->rows.axis && matrix->columns.axis ? NULL : no_matrix;
 }
 
 // Declines what is sure to fail the tests that the back end makes at run time.
