@@ -65,6 +65,13 @@ static void mention_fields(Search *search, const KgNode *node) {
     }
 }
 
+// A block load follows no edge, but the axes still say how large the buffer is.
+static void keep_axes(Search *search, KgExpr user) {
+    const KgNode *edge = kg_step(&search->routes, user, false).edge;
+    if (edge && edge->kind == KG_EDGE_SPLIT)
+        kg_map_put(search->arena, &search->taken, edge->id, 1);
+}
+
 static void search_operation(void *data, KgNode *node) {
     Search *search = data;
     mention(search, node->result);
@@ -72,6 +79,8 @@ static void search_operation(void *data, KgNode *node) {
     if (kg_node_is(node, KG_ROUTED) ||
         (!search->kernel->launch && kg_node_is(node, KG_LOADS | KG_STORES)))
         follow(search, node->access.memory, kg_walks_backwards(node));
+    if (node->kind == KG_OP_SEND_LOAD_2D)
+        keep_axes(search, node->access.memory);
     if (kg_is_transfer(node))
         follow(search, node->access.destination, true);
 }
