@@ -3,6 +3,7 @@
 Each pair of commands is run in turn, and the medians of their processor time are compared.
 """
 import argparse
+import collections
 import os
 import pathlib
 import random
@@ -18,8 +19,14 @@ EXAMPLES = HERE.parent.parent / "lit-tests" / "examples"
 XE_GEMM = EXAMPLES.parent / "sim" / "xe" / "Inputs" / "gemm.cl"
 XE_DEFINES = ["SG=8", "SPLIT", "cl_intel_subgroup_local_block_io", "cl_intel_subgroup_matrix_multiply_accumulate",
               "cl_intel_subgroup_split_matrix_multiply_accumulate"]
-GEMMS = [("gemm_mfma", "gfx942"), ("gemm_dpas", "xe-hpg"), ("gemm_aligned", "gfx942"), ("gemm_aligned", "xe-hpg"),
-         ("gemm", "gfx942"), ("gemm", "xe-hpg")]
+TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1201", "gfx1250", "xe-hpg", "xe-hpc"]
+GEMMS = [("gemm_mfma", "gfx942"), ("gemm_dpas", "xe-hpg"),
+         *((kernel, target) for kernel in ("gemm_aligned", "gemm") for target in TARGETS),
+         ("gemm_mxfp4", "gfx950"), ("gemm_mxfp8_fp4", "gfx950")]
+# The first that matches an instruction of either family names its kind.
+KINDS = {"matrix": r"v_mfma|v_wmma|dpas", "global": r"^(buffer|global|scratch|tensor)_|\.ugm",
+         "wait": r"^s_(wait|nop|delay|barrier)|^v_nop|sync\.|\.gtwy|fence|send\.slm", "LDS": r"^ds_|\.slm",
+         "scalar": r"^s_|jmpi|\(1\|M0\)", "vector": ""}
 
 
 def output_of(command: Command) -> str:
@@ -76,8 +83,12 @@ def compile_times(tools: argparse.Namespace) -> None:
         for (name, command), time in zip(commands.items(), times)])
 
 
-def main_loop(assembly: str) -> tuple[int, int]:
-    """The matrix instructions and the others, in the innermost loop with most of the first."""
+def kind_of(instruction: str) -> str:
+    return next(kind for kind, pattern in KINDS.items() if re.search(pattern, instruction))
+
+
+def main_loop(assembly: str) -> collections.Counter[str]:
+    """The kinds of instruction in the innermost loop with most matrix ones; of several, in the shortest."""
     lines = [text for line in assembly.splitlines() if (text := re.sub(r"(//|;(?!\d)).*", "", line).strip())]
     labels: dict[str, int] = {}
     loops = []
@@ -87,19 +98,18 @@ def main_loop(assembly: str) -> tuple[int, int]:
             labels[line[:-1]] = end
         start = max((labels.get(word, -1) for word in line.split()), default=-1)
         if start > last_end:
-            body = [text for text in lines[start:end + 1] if not text.endswith(":")]
-            matrix = sum("v_mfma" in text or "dpas" in text for text in body)
-            loops.append((matrix, len(body) - matrix))
+            loops.append(collections.Counter(kind_of(text) for text in lines[start:end + 1] if not text.endswith(":")))
             last_end = end
-    return max(loops)
+    return max(loops, key=lambda kinds: (kinds["matrix"], -kinds.total()))
 
 
 def main_loops(tools: argparse.Namespace) -> None:
     commands = {"llc": peers(tools)["llc"]} | {f"{kernel}.kg, {target}": compile_command(tools, kernel, target)
                                                for kernel, target in GEMMS}
     counts = {name: main_loop(output_of(command)) for name, command in commands.items()}
-    print_table("Instructions of the main loop", [["", "matrix", "other", "other for each matrix one"]] + [
-        [name, str(matrix), str(other), f"{other / matrix:.2f}"] for name, (matrix, other) in counts.items()])
+    print_table("Instructions of the main loop", [["", *KINDS, "others for each matrix one"]] + [
+        [name, *(str(kinds[kind]) for kind in KINDS), f"{kinds.total() / kinds['matrix'] - 1:.2f}"]
+        for name, kinds in counts.items()])
 
 
 def write_chain(length: int) -> str:
