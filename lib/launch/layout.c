@@ -7,8 +7,8 @@ enum { LDS_ALIGNMENT = 16, MAX_LDS_SIZE = 1 << 30 };
 typedef struct Uses {
     KgKernel *kernel;
     KgWalk walk;
-    bool *used; // by symbol id
-    bool locks;
+    bool *used;           // by symbol id
+    unsigned lds_atomics; // their widths, each its own bit
 } Uses;
 
 static Uses no_uses(KgKernel *kernel, KgArena *arena) {
@@ -89,8 +89,8 @@ static void use_memory(void *data, KgNode *node) {
         return;
     KgExpr memory = kg_stored_memory(node);
     uses->used[kg_symbol_id(uses->kernel, kg_memory_root(uses->kernel, memory))] = true;
-    uses->locks |= node->kind == KG_OP_ATOMIC && kg_type_bits(node->type) == 64 &&
-                   kg_declaration(uses->kernel, memory)->kind != KG_DIM_USER;
+    if (node->kind == KG_OP_ATOMIC && kg_declaration(uses->kernel, memory)->kind != KG_DIM_USER)
+        uses->lds_atomics |= kg_type_bits(node->type);
 }
 
 bool kg_lds_layout(KgKernel *kernel, KgArena *arena, KgPlaces *layout) {
@@ -112,7 +112,9 @@ bool kg_lds_layout(KgKernel *kernel, KgArena *arena, KgPlaces *layout) {
         add_place(layout, arena, node->result, (uint32_t)kg_bytes_of(node->type, count),
                   LDS_ALIGNMENT);
     }
-    if (uses.locks) {
+    if (uses.lds_atomics & 16) // they update the whole dword
+        layout->size = (uint32_t)kg_round_up(layout->size, 4);
+    if (uses.lds_atomics & 64) {
         layout->lock = (uint32_t)kg_round_up(kg_max(layout->size, 1), 4);
         layout->size = layout->lock + 4;
     }
