@@ -1,9 +1,6 @@
 // Makes selected instructions, with their constants where the encoding has room for them.
 #include "target/xe/selector.h"
 
-// How many input instructions back an equal value is still worth its register.
-enum { SHARING_REACH = 24 };
-
 static KgInstruction *create(Selector *selector, Model model, const KgValue *operands) {
     KgMachine *machine = selector->machine;
     KgInstruction *instruction =

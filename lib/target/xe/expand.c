@@ -227,7 +227,6 @@ static void expand_instruction(Expander *expander) {
         kg_xe_expand_macro(expander);
         break;
     case XE_ADDRESS:
-    case XE_SURFACE:
     case XE_HEADER:
         kg_xe_expand_address(expander);
         break;

@@ -62,23 +62,15 @@ static void expand_a64(Expander *expander) {
     }
 }
 
-// The operands from `first` on become the last of so many dwords.
-static void set_fields(Expander *expander, unsigned first, unsigned dwords) {
-    for (unsigned i = first; i < expander->current->operand_count; i++) {
-        Lanes field = {(uint8_t)(dwords - expander->current->operand_count + i), 1};
-        emit_move(expander, one_lane, result_as(expander, XE_UD, field),
-                  term(expander, i, one_lane));
-    }
+static void expand_header(Expander *expander) {
+    Lanes all = {0, XE_HEADER_DWORDS};
+    if (!is_absent(expander, 0))
+        emit_move(expander, all, result_as(expander, XE_UD, all), term(expander, 0, all));
+    for (unsigned field = 0, next = 1; field < XE_HEADER_DWORDS; field++)
+        if (expander->current->immediate >> field & 1)
+            emit_move(expander, one_lane, result_as(expander, XE_UD, (Lanes){(uint8_t)field, 1}), term(expander, next++, one_lane));
 }
 
 void kg_xe_expand_address(Expander *expander) {
-    if (expander->current->opcode == XE_ADDRESS) {
-        expand_a64(expander);
-    } else if (expander->current->opcode == XE_SURFACE) {
-        set_fields(expander, 0, XE_SURFACE_DWORDS);
-    } else {
-        Lanes all = {0, XE_HEADER_DWORDS};
-        emit_move(expander, all, result_as(expander, XE_UD, all), term(expander, 0, all));
-        set_fields(expander, 1, XE_HEADER_DWORDS);
-    }
+    (expander->current->opcode == XE_ADDRESS ? expand_a64 : expand_header)(expander);
 }

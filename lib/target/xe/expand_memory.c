@@ -95,18 +95,13 @@ static void expand_access(Expander *expander, XeOpcode opcode) {
 static void expand_read_2d(Expander *expander) {
     const KgInstruction *read = expander->current;
     XeOperand header = kg_xe_operand(expander, input(expander, 0), XE_D, one_lane);
-    for (unsigned axis = 0; axis < 2; axis++) {
-        if (!(read->immediate >> axis & 1))
-            continue;
-        XeOperand field = header,
-                  first = kg_xe_operand(expander, input(expander, 1 + 2 * axis), XE_D, one_lane);
-        KgValue second = input(expander, 2 + 2 * axis);
-        field.bits += 4 * (KG_SURFACE_COLUMN + axis);
-        if (kg_value_is(expander->machine, second, 0))
-            emit_move(expander, one_lane, field, first);
-        else
-            kg_xe_emit(expander, XE_ADD, one_lane, field, first,
-                       kg_xe_operand(expander, second, XE_D, one_lane));
+    if (read->operand_count > 1) {
+        static const XeOpcode opcodes[] = {XE_MOV, XE_ADD, XE_MAD};
+        XeInstruction *update = emit_bare(expander, opcodes[read->operand_count - 2], one_lane);
+        update->operands[0] = header;
+        update->operands[0].bits += 4 * xe_view(read, 0);
+        for (unsigned i = 1; i < read->operand_count; i++)
+            update->operands[i] = kg_xe_operand(expander, input(expander, i), xe_view(read, i), one_lane);
     }
     XeInstruction *message = kg_xe_emit(expander, XE_LOAD_2D, one_lane,
                                         payload(expander, 0, read->result_count, one_lane),

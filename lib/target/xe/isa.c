@@ -60,7 +60,6 @@ const XeOpcodeInfo kg_xe_opcodes[XE_OPCODE_END] = {
     [XE_PAIR] = {"pair", XE_FORM_PSEUDO, 2, PURE},
     [XE_MACRO] = {"macro", XE_FORM_PSEUDO, 0, PURE},
     [XE_ADDRESS] = {"address", XE_FORM_PSEUDO, 4, PURE},
-    [XE_SURFACE] = {"surface", XE_FORM_PSEUDO, 0, PURE},
     [XE_HEADER] = {"header", XE_FORM_PSEUDO, 0, PURE},
     [XE_READ_2D] = {"read_2d", XE_FORM_PSEUDO, 0, EFFECT},
     [XE_READ] = {"read", XE_FORM_PSEUDO, 0, EFFECT},

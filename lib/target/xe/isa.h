@@ -83,10 +83,10 @@ typedef enum XeOpcode {
     // (base low, base high, lane offset, uniform offset): an A64 address. With XE_HAS_QWORDS, the
     // first operand is the whole base.
     XE_ADDRESS,
-    XE_SURFACE, // the first XE_SURFACE_DWORDS of a 2D header
-    XE_HEADER,  // (surface, column, row, shape)
-    // (header, two terms of the column, two of the row). It writes the sums that `immediate` has
-    // a bit for into the header, which no other instruction reads. Attributes as for KG_M_LOAD_2D.
+    // (a header to copy or 0, then the fields that the low bits of `immediate` name): a 2D header
+    XE_HEADER,
+    // (header, then perhaps the sources of a `mov`, `add` or `mad`). That sets the field whose number
+    // stands for the result's view, and which nothing else relies on. Other attributes as for KG_M_LOAD_2D.
     XE_READ_2D,
     XE_READ,    // (predicate, an address for each message); attributes as for KG_M_LOAD
     XE_WRITE,   // (predicate, an address for each message, data)
@@ -171,7 +171,7 @@ typedef enum XeUpdate {
 } XeUpdate;
 
 // The dwords of a 2D header are in the order of KgSurfaceOperand, and end with the block's shape.
-enum { XE_SURFACE_DWORDS = KG_SURFACE_COLUMN, XE_HEADER_DWORDS = 8 };
+enum { XE_HEADER_DWORDS = 8 };
 
 typedef enum XeOperandKind {
     XE_NULL,

@@ -121,7 +121,6 @@ static void constrain(const KgMachine *machine, const KgInstruction *instruction
     case XE_PAIR:
     case XE_MACRO:
     case XE_ADDRESS:
-    case XE_SURFACE:
     case XE_HEADER:
         constraints->early_clobber = true;
         break;

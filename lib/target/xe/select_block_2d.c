@@ -1,16 +1,9 @@
 // Selection for 2D block loads. Each has a header of its own, as writing to one that an earlier
-// load used means waiting for that load. The header is made before the loop, with whichever
-// coordinates stay the same; the load then computes the others straight into it.
+// load used means waiting for that load. If only one coordinate changes in a loop, the header is
+// made before it, and the load computes that coordinate straight into its place.
 #include "target/xe/selector.h"
 
-// Two dwords that add up to the coordinate, of which the first is a constant only if the second is
-// 0.
-static void split_sum(Selector *selector, KgValue coordinate, KgValue *terms) {
-    const KgInstruction *add = kg_defined_by(selector->machine, coordinate, XE_ADD);
-    bool is_plain = add && add->immediate == (XE_D | XE_D << 8 | XE_D << 16);
-    terms[0] = is_plain ? kg_operands(add)[0] : coordinate;
-    terms[1] = is_plain ? kg_operands(add)[1] : literal(selector, 0);
-}
+enum { SHAPE = XE_HEADER_DWORDS - 1, NO_FIELD = XE_HEADER_DWORDS };
 
 static KgValue shape_of(Selector *selector) {
     const KgMachine *machine = selector->machine;
@@ -19,31 +12,74 @@ static KgValue shape_of(Selector *selector) {
     return literal(selector, (columns - 1) | (rows - 1) << 8);
 }
 
-void kg_xe_select_load_2d(Selector *selector) {
-    const KgInstruction *load = selector->current;
-    Model model = {.opcode = XE_SURFACE, .operand_count = XE_SURFACE_DWORDS};
-    KgValue surface = kg_xe_share(selector, model, kg_operands(load), XE_VECTORS, 1);
-    KgValue zero = literal(selector, 0), fields[] = {surface, zero, zero, shape_of(selector)};
-    KgValue operands[] = {0, zero, zero, zero, zero};
-    Model read = {.opcode = XE_READ_2D,
-                  .variant = load->variant,
-                  .flags = load->flags,
-                  .bytes = load->bytes,
-                  .result_count = load->result_count,
-                  .operand_count = KG_COUNT_OF(operands)};
-    for (unsigned axis = 0; axis < 2; axis++) {
-        KgValue coordinate = operand(selector, KG_SURFACE_COLUMN + axis);
-        if (kg_xe_would_hoist(selector, surface, 1) && !kg_xe_is_invariant(selector, coordinate)) {
-            read.immediate |= 1U << axis;
-            split_sum(selector, coordinate, &operands[1 + 2 * axis]);
-        } else {
-            fields[1 + axis] = coordinate;
+// The one field that changes in the innermost loop, if it is a coordinate.
+static unsigned moving_field(const Selector *selector, const KgValue *fields) {
+    unsigned moving = NO_FIELD;
+    for (unsigned i = 0; i < XE_HEADER_DWORDS; i++) {
+        if (kg_xe_is_invariant(selector, fields[i]))
+            continue;
+        if (moving != NO_FIELD || i < KG_SURFACE_COLUMN)
+            return NO_FIELD;
+        moving = i;
+    }
+    return moving;
+}
+
+// The latest header of the same surface that is still worth its register.
+static const Header *find_sibling(const Selector *selector, const KgValue *fields) {
+    for (unsigned age = 1; age <= kg_min(selector->header_count, RECENT_HEADERS); age++) {
+        const Header *header = &selector->headers[(selector->header_count - age) % RECENT_HEADERS];
+        if (header->place > selector->block_place && !memcmp(header->fields, fields, KG_SURFACE_COLUMN * sizeof *fields) &&
+            (kg_xe_is_invariant(selector, header->value) || (!selector->machine->frugal && header->place + SHARING_REACH >= selector->place)))
+            return header;
+    }
+    return NULL;
+}
+
+// A field that is 0 is left to the load.
+static KgValue make_header(Selector *selector, const KgValue *fields) {
+    const Header *sibling = find_sibling(selector, fields);
+    KgValue operands[1 + XE_HEADER_DWORDS] = {sibling ? sibling->value : literal(selector, 0)};
+    // The place keeps it from being shared.
+    Model model = {.opcode = XE_HEADER, .immediate = selector->place << XE_HEADER_DWORDS, .operand_count = 1};
+    for (unsigned i = 0; i < XE_HEADER_DWORDS; i++) {
+        if (fields[i] && !(sibling && sibling->fields[i] == fields[i])) {
+            model.immediate |= 1U << i;
+            operands[model.operand_count++] = fields[i];
         }
     }
-    // The place keeps it from being shared.
-    model = (Model){
-        .opcode = XE_HEADER, .immediate = selector->place, .operand_count = KG_COUNT_OF(fields)};
-    operands[0] = kg_xe_share(selector, model, fields, XE_VECTORS, 1);
+    Header header = {.value = kg_xe_share(selector, model, operands, XE_VECTORS, 1), .place = selector->place};
+    memcpy(header.fields, fields, sizeof header.fields);
+    selector->headers[selector->header_count++ % RECENT_HEADERS] = header;
+    return header.value;
+}
+
+// Gives the load the sources of the `add` or `mad` that makes the coordinate, or else that itself.
+static void absorb_coordinate(const Selector *selector, KgValue coordinate, Model *read, KgValue *operands) {
+    const KgInstruction *sum = kg_value(selector->machine, coordinate)->definition;
+    if ((sum->opcode != XE_ADD && sum->opcode != XE_MAD) || xe_view(sum, 0) != XE_D) {
+        operands[read->operand_count++] = coordinate;
+        return;
+    }
+    read->immediate |= sum->immediate & ~0xffU;
+    for (uint32_t i = 0; i < sum->operand_count; i++)
+        operands[read->operand_count++] = kg_operands(sum)[i];
+}
+
+void kg_xe_select_load_2d(Selector *selector) {
+    const KgInstruction *load = selector->current;
+    KgValue fields[XE_HEADER_DWORDS], operands[4];
+    memcpy(fields, kg_operands(load), SHAPE * sizeof *fields);
+    fields[SHAPE] = shape_of(selector);
+    Model read = {.opcode = XE_READ_2D, .variant = load->variant, .flags = load->flags, .bytes = load->bytes,
+                  .result_count = load->result_count, .operand_count = 1};
+    unsigned moving = moving_field(selector, fields);
+    if (moving != NO_FIELD) {
+        read.immediate = moving;
+        absorb_coordinate(selector, fields[moving], &read, operands);
+        fields[moving] = 0;
+    }
+    operands[0] = make_header(selector, fields);
     selector->uniform = false;
     const KgInstruction *selected = kg_xe_append(selector, read, operands);
     for (uint32_t i = 0; i < read.result_count; i++)

@@ -4,6 +4,9 @@
 
 #include "target/xe/xe.h"
 
+// How many input instructions back an equal value is still worth its register.
+enum { SHARING_REACH = 24 };
+
 typedef struct Source {
     KgValue value;
     uint8_t view;
@@ -30,6 +33,14 @@ typedef struct OpenLoop {
     uint32_t spare[2]; // units of each file that more hoisted values may take
 } OpenLoop;
 
+// Of a 2D block.
+typedef struct Header {
+    KgValue value, fields[XE_HEADER_DWORDS];
+    uint32_t place;
+} Header;
+
+enum { RECENT_HEADERS = 8 };
+
 typedef struct Selector {
     KgMachine *machine;
     KgArena *arena;
@@ -38,6 +49,8 @@ typedef struct Selector {
     KG_VECTOR(OpenLoop) loops;
     KgMap shared;       // what kg_xe_share has made
     KgMap entry_values; // what stands in `entry`
+    Header headers[RECENT_HEADERS]; // a ring
+    uint32_t header_count;
     uint32_t spare_vectors;
     const uint8_t *unfenced; // by place: the memories with a store since their last fence
 
