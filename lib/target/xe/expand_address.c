@@ -68,7 +68,8 @@ static void expand_header(Expander *expander) {
         emit_move(expander, all, result_as(expander, XE_UD, all), term(expander, 0, all));
     for (unsigned field = 0, next = 1; field < XE_HEADER_DWORDS; field++)
         if (expander->current->immediate >> field & 1)
-            emit_move(expander, one_lane, result_as(expander, XE_UD, (Lanes){(uint8_t)field, 1}), term(expander, next++, one_lane));
+            emit_move(expander, one_lane, result_as(expander, XE_UD, (Lanes){(uint8_t)field, 1}),
+                      term(expander, next++, one_lane));
 }
 
 void kg_xe_expand_address(Expander *expander) {

@@ -101,7 +101,8 @@ static void expand_read_2d(Expander *expander) {
         update->operands[0] = header;
         update->operands[0].bits += 4 * xe_view(read, 0);
         for (unsigned i = 1; i < read->operand_count; i++)
-            update->operands[i] = kg_xe_operand(expander, input(expander, i), xe_view(read, i), one_lane);
+            update->operands[i] =
+                kg_xe_operand(expander, input(expander, i), xe_view(read, i), one_lane);
     }
     XeInstruction *message = kg_xe_emit(expander, XE_LOAD_2D, one_lane,
                                         payload(expander, 0, read->result_count, one_lane),

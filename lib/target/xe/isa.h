@@ -85,8 +85,9 @@ typedef enum XeOpcode {
     XE_ADDRESS,
     // (a header to copy or 0, then the fields that the low bits of `immediate` name): a 2D header
     XE_HEADER,
-    // (header, then perhaps the sources of a `mov`, `add` or `mad`). That sets the field whose number
-    // stands for the result's view, and which nothing else relies on. Other attributes as for KG_M_LOAD_2D.
+    // (header, then perhaps the sources of a `mov`, `add` or `mad`). That sets the field whose
+    // number stands for the result's view, and which nothing else relies on. Other attributes as
+    // for KG_M_LOAD_2D.
     XE_READ_2D,
     XE_READ,    // (predicate, an address for each message); attributes as for KG_M_LOAD
     XE_WRITE,   // (predicate, an address for each message, data)

@@ -29,8 +29,10 @@ static unsigned moving_field(const Selector *selector, const KgValue *fields) {
 static const Header *find_sibling(const Selector *selector, const KgValue *fields) {
     for (unsigned age = 1; age <= kg_min(selector->header_count, RECENT_HEADERS); age++) {
         const Header *header = &selector->headers[(selector->header_count - age) % RECENT_HEADERS];
-        if (header->place > selector->block_place && !memcmp(header->fields, fields, KG_SURFACE_COLUMN * sizeof *fields) &&
-            (kg_xe_is_invariant(selector, header->value) || (!selector->machine->frugal && header->place + SHARING_REACH >= selector->place)))
+        if (header->place > selector->block_place &&
+            !memcmp(header->fields, fields, KG_SURFACE_COLUMN * sizeof *fields) &&
+            (kg_xe_is_invariant(selector, header->value) ||
+             (!selector->machine->frugal && header->place + SHARING_REACH >= selector->place)))
             return header;
     }
     return NULL;
@@ -41,21 +43,24 @@ static KgValue make_header(Selector *selector, const KgValue *fields) {
     const Header *sibling = find_sibling(selector, fields);
     KgValue operands[1 + XE_HEADER_DWORDS] = {sibling ? sibling->value : literal(selector, 0)};
     // The place keeps it from being shared.
-    Model model = {.opcode = XE_HEADER, .immediate = selector->place << XE_HEADER_DWORDS, .operand_count = 1};
+    Model model = {
+        .opcode = XE_HEADER, .immediate = selector->place << XE_HEADER_DWORDS, .operand_count = 1};
     for (unsigned i = 0; i < XE_HEADER_DWORDS; i++) {
         if (fields[i] && !(sibling && sibling->fields[i] == fields[i])) {
             model.immediate |= 1U << i;
             operands[model.operand_count++] = fields[i];
         }
     }
-    Header header = {.value = kg_xe_share(selector, model, operands, XE_VECTORS, 1), .place = selector->place};
+    Header header = {.value = kg_xe_share(selector, model, operands, XE_VECTORS, 1),
+                     .place = selector->place};
     memcpy(header.fields, fields, sizeof header.fields);
     selector->headers[selector->header_count++ % RECENT_HEADERS] = header;
     return header.value;
 }
 
 // Gives the load the sources of the `add` or `mad` that makes the coordinate, or else that itself.
-static void absorb_coordinate(const Selector *selector, KgValue coordinate, Model *read, KgValue *operands) {
+static void absorb_coordinate(const Selector *selector, KgValue coordinate, Model *read,
+                              KgValue *operands) {
     const KgInstruction *sum = kg_value(selector->machine, coordinate)->definition;
     if ((sum->opcode != XE_ADD && sum->opcode != XE_MAD) || xe_view(sum, 0) != XE_D) {
         operands[read->operand_count++] = coordinate;
@@ -71,8 +76,12 @@ void kg_xe_select_load_2d(Selector *selector) {
     KgValue fields[XE_HEADER_DWORDS], operands[4];
     memcpy(fields, kg_operands(load), SHAPE * sizeof *fields);
     fields[SHAPE] = shape_of(selector);
-    Model read = {.opcode = XE_READ_2D, .variant = load->variant, .flags = load->flags, .bytes = load->bytes,
-                  .result_count = load->result_count, .operand_count = 1};
+    Model read = {.opcode = XE_READ_2D,
+                  .variant = load->variant,
+                  .flags = load->flags,
+                  .bytes = load->bytes,
+                  .result_count = load->result_count,
+                  .operand_count = 1};
     unsigned moving = moving_field(selector, fields);
     if (moving != NO_FIELD) {
         read.immediate = moving;

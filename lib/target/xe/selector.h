@@ -47,8 +47,8 @@ typedef struct Selector {
     KgCode entry, code;
     KG_VECTOR(ValueFacts) facts;
     KG_VECTOR(OpenLoop) loops;
-    KgMap shared;       // what kg_xe_share has made
-    KgMap entry_values; // what stands in `entry`
+    KgMap shared;                   // what kg_xe_share has made
+    KgMap entry_values;             // what stands in `entry`
     Header headers[RECENT_HEADERS]; // a ring
     uint32_t header_count;
     uint32_t spare_vectors;
