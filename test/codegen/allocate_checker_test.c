@@ -135,6 +135,30 @@ START_TEST(a_wrong_or_lost_copy) {
 }
 END_TEST
 
+START_TEST(slots_of_scratch_are_checked_like_registers) {
+    start(64, 64);
+    KgValue first = compute(NONE), second = compute(NONE);
+    compute(NONE);
+    compute(VALUES(first));
+    compute(VALUES(second));
+    machine->uses_scratch = true;
+    machine->squeeze = 1;
+    original = kg_snapshot_machine(machine, machine->arena);
+    ck_assert(kg_allocate_registers(machine, &model));
+    KgInstruction **code = machine->code.items;
+    KgValue first_slot = code[1]->values[0], second_slot = code[3]->values[0];
+    ck_assert_uint_eq(kg_value(machine, second_slot)->file, KG_SCRATCH_FILE);
+    reject_at(second_slot, kg_value(machine, first_slot)->physical, "does not hold its value");
+    reject_at(second_slot, SCRATCH_LIMIT, "outside its file");
+    kg_operands(code[3])[0] = first_slot;
+    reject("neither a store to scratch nor a load");
+    kg_operands(code[3])[0] = second;
+    accept();
+    kg_operands(code[6])[0] = first_slot;
+    reject("changed its kind of register");
+}
+END_TEST
+
 void register_checker_tests(TCase *tests) {
     tcase_add_test(tests, straight_code);
     tcase_add_test(tests, tuples_ties_and_clobbers);
@@ -142,4 +166,5 @@ void register_checker_tests(TCase *tests) {
     tcase_add_test(tests, a_write_in_one_arm_counts_after_both);
     tcase_add_test(tests, the_back_edge_counts);
     tcase_add_test(tests, a_wrong_or_lost_copy);
+    tcase_add_test(tests, slots_of_scratch_are_checked_like_registers);
 }

@@ -49,5 +49,6 @@ uint32_t count_opcode(unsigned opcode, uint32_t least_loop_depth);
 
 void register_checker_tests(TCase *tests);
 void register_random_tests(TCase *tests);
+void register_spill_tests(TCase *tests);
 
 #endif

@@ -223,4 +223,5 @@ void test_register(TCase *tests) {
     tcase_add_test(tests, deep_nests_carry_values_in_place);
     register_checker_tests(tests);
     register_random_tests(tests);
+    register_spill_tests(tests);
 }

@@ -19,6 +19,7 @@ UNIT_TESTS += test/codegen/allocate_suite
 test_codegen_allocate_suite_SOURCES = \
 	test/codegen/allocate_checker_test.c \
 	test/codegen/allocate_random_test.c \
+	test/codegen/allocate_spill_test.c \
 	test/codegen/allocate_target.c test/codegen/allocate_target.h \
 	test/codegen/allocate_test.c
 test_codegen_allocate_suite_LDADD = $(TEST_LIBS)
