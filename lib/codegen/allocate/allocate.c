@@ -75,7 +75,7 @@ static void spill_into(Allocation *allocation, uint32_t refuge) {
         Relief *relief = &allocation->reliefs[file];
         if (allocation->model->files[file].refuge != refuge)
             continue;
-        if (file)
+        if (file) // which as a refuge would mean none
             spill_into(allocation, file);
         if (relief->margin)
             relief->spilled = kg_spill(allocation->machine, allocation->model, file,

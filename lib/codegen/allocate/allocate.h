@@ -12,7 +12,8 @@ typedef struct KgRegisterFile {
     const char *name;      // in the plural, for messages; NULL if there is no such file
     uint32_t first, limit; // the units to hand out; fixed values may lie outside them
     uint32_t granule;      // units are paid for in multiples of this, so the rest of one are free
-    uint32_t refuge; // the file, never the first, where values wait while this one is full; or 0
+    // The file where values wait while this one is full, or 0 for none. Refuges lead to scratch.
+    uint32_t refuge;
 } KgRegisterFile;
 
 // Values of one instruction that must lie in consecutive registers of one file: that of the first
@@ -53,11 +54,12 @@ typedef struct KgRegisterModel {
 // values that flow through a marker then share one register, so a marker is just a branch. A copy
 // may stand anywhere, even between a marker and what computes its condition, so its instructions
 // must change no other state. Then checks the result. Returns false with `machine->shortage` set
-// if the values do not fit, or after reporting what the checker found.
+// and the code unchanged if the values do not fit, or after reporting what the checker found.
 //
 // A value that is spilled is copied to its file's refuge and back, as raw bits of the same size.
 // That is all that ever happens to scratch, except that values there flow through markers.
-// `machine->scratch_size` is set.
+// `machine->scratch_size` is set. With scratch, only an instruction that alone needs about a whole
+// file, or the end of scratch, is a shortage.
 //
 // `used` ignores fixed values beyond a file's limit. A swap is within one file and size, and each
 // of its results lies in the register of the operand with the same index.

@@ -340,6 +340,7 @@ void kg_spiller_evict(Spilling *spilling) {
                          .machine = machine,
                          .residences =
                              KG_NEW_ARRAY(spilling->arena, Residence, machine->values.count)};
+    KG_RESERVE(spilling->arena, &eviction.residents, (size_t)spilling->room + 1);
     for (; eviction.place < machine->code.count; eviction.place++) {
         const KgInstruction *instruction = machine->code.items[eviction.place];
         (kg_is_marker(instruction) ? visit_marker : visit_instruction)(&eviction, instruction);

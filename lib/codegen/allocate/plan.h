@@ -4,7 +4,8 @@
 //  - coalesce: join the two sides of as many copies as can be into rigid bundles;
 //  - assign each bundle its registers;
 //  - rewrite the code, with the copies that are left.
-// Only the last changes the machine, so a plan that does not fit is simply made again.
+// Only the last changes the machine, so a plan that does not fit is simply made again, if need be
+// after codegen/allocate/spill.h has changed the code.
 #ifndef KG_CODEGEN_ALLOCATE_PLAN_H
 #define KG_CODEGEN_ALLOCATE_PLAN_H
 
@@ -87,7 +88,7 @@ typedef struct Plan {
 
     // Set by a stage that returns false.
     uint32_t full_file, full_step;
-    bool overfull; // more is live at once than the file holds, so splitting cannot help
+    bool overfull; // more is live at once than the file holds, so only spilling can help
 } Plan;
 
 // An operand tuple that is only read, and so can be built once for all who name the same values.

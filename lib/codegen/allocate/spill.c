@@ -190,7 +190,8 @@ static void drop_unread_copies(KgMachine *machine, KgArena *arena) {
             code[--first] = code[place];
     }
     machine->code.count -= first;
-    memmove(code, code + first, machine->code.count * sizeof *code);
+    for (uint32_t place = 0; place < machine->code.count; place++)
+        code[place] = code[first + place];
 }
 
 static uint32_t write_code(const Spilling *spilling) {
