@@ -8,8 +8,10 @@ static bool take_tuning(KgTool *tool, const KgOption *option, const char *value)
 }
 
 void kg_add_tuning_options(KgTool *tool, KgStrings *given) {
-    static const KgPass *const passes[] = {&kg_lower_tensors_pass, &kg_use_transposed_reads_pass, &kg_use_tdm_pass, &kg_use_direct_loads_pass, &kg_prefetch_pass,
-                                           &kg_split_loops_pass, &kg_unroll_loops_pass};
+    static const KgPass *const passes[] = {&kg_lower_tensors_pass, &kg_use_transposed_reads_pass,
+                                           &kg_use_tdm_pass,       &kg_use_direct_loads_pass,
+                                           &kg_prefetch_pass,      &kg_split_loops_pass,
+                                           &kg_unroll_loops_pass};
     KG_VECTOR(KgOption) flags = {0};
     for (size_t i = 0; i < KG_COUNT_OF(passes); i++)
         for (const KgPassOption *option = passes[i]->options; option->name; option++)

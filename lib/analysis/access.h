@@ -31,9 +31,9 @@ typedef struct KgAccess {
 
 // For a load, store, atomic or send of a kernel with a launch, or a side of a transfer, at the
 // present point of an analysis that knows the wave size. A packed type counts as proof for its
-// packs. A send has one run, of all the block's elements in all lanes, and its mask is no condition.
-// An access to LDS has no conditions, as leaving its bounds is a fault. The elements of an atomic or
-// a scoped access stay apart. Valid until the next call.
+// packs. A send has one run, of all the block's elements in all lanes, and its mask is no
+// condition. An access to LDS has no conditions, as leaving its bounds is a fault. The elements of
+// an atomic or a scoped access stay apart. Valid until the next call.
 const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node);
 
 // The same for `length` consecutive elements that start at any multiple of it, which the
@@ -45,7 +45,7 @@ const KgAccess *kg_analyse_slice(KgSymbolic *symbolic, const KgNode *node, uint3
 typedef struct KgTileAccess {
     const KgAccess *corner; // the first element; if it is out of bounds, all are
     uint32_t rows, columns;
-    KgExpr pitch;                         // a u32, in elements
+    KgExpr pitch;                       // a u32, in elements
     KgExpr rows_within, columns_within; // u32s: how many are in bounds, if the corner is
 } KgTileAccess;
 

@@ -45,6 +45,6 @@ const char *const kg_levels[] = {
     LOWER "clean-arguments<arithmetic=0>",
     LOWER STAGE "arrange-lds,prune-barriers,canonicalize,clean-arguments",
     LOWER "use-2d-loads," STAGE "use-tdm,arrange-lds,use-direct-loads<direct-bytes=16>,"
-                "prefetch,split-loops,unroll-loops,prune-barriers,use-block-loads,"
-                "canonicalize,inject-dpasw,load-packed,clean-arguments",
+          "prefetch,split-loops,unroll-loops,prune-barriers,use-block-loads,"
+          "canonicalize,inject-dpasw,load-packed,clean-arguments",
 };

@@ -108,8 +108,34 @@ START_TEST(runs_are_as_listed) {
 }
 END_TEST
 
+// Each work-item has eight elements, from `offset` on.
+static const struct {
+    const char *type, *offset, *control, *runs;
+} narrow_cases[] = {
+    {"f4e2m1", "0", "%v = load_tiled<f4e2m1>(%p, elements=[%e])", "8@4: %wi << 3, 0\n"},
+    {"f4e2m1", "2", "%v = load_tiled<f4e2m1>(%p, elements=[%e])", "8@1: %wi << 3, 0\n"},
+    {"f6e2m3", "0", "%v = load_tiled<f6e2m3>(%p, elements=[%e])", "8@2: %wi << 3, 0\n"},
+    // A load may start inside a byte, and a store may not.
+    {"f6e2m3", "2", "%v = load_tiled<f6e2m3>(%p, elements=[%e])", "8@0: %wi << 3, 0\n"},
+    {"f4e2m1", "$K", "%v = load_tiled<f4e2m1>(%p, elements=[%e])", "8@0: %wi << 3, 0\n"},
+    {"f4e2m1", "$K", "store_tiled<f4e2m1>(f4e2m1(1.0), %p, elements=[%e])", "8@1: %wi << 3, 0\n"},
+};
+
+START_TEST(alignment_counts_bits) {
+    const char *source = kg_format(
+        test_context->arena,
+        "kernel @k($P: ptr<%s> align(16), $K: u32) {\nlaunch(workgroup=[64], grid=[1], wave=64)\n"
+        "coordinates {\n%%wi = workitem(0)\n%%e = vgpr(size=8)\n%%p = user($P, size=512, "
+        "offset=%s)\n"
+        "tile %%p -> %%wi, %%e\nflatten %%wi, %%e -> %%p\n}\ncontrol {\n%s\n}\n}\n",
+        narrow_cases[_i].type, narrow_cases[_i].offset, narrow_cases[_i].control);
+    ck_assert_str_eq(runs_in(test_source(source)), narrow_cases[_i].runs);
+}
+END_TEST
+
 void test_register_access(TCase *tests) {
     tcase_add_test(tests, the_gemms_move_sixteen_bytes);
     tcase_add_test(tests, promises_make_tests_needless);
     tcase_add_loop_test(tests, runs_are_as_listed, 0, KG_COUNT_OF(cases));
+    tcase_add_loop_test(tests, alignment_counts_bits, 0, KG_COUNT_OF(narrow_cases));
 }

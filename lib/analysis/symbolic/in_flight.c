@@ -55,7 +55,8 @@ static Reach reach_of(KgSymbolic *symbolic, const KgNode *access) {
     KgSigned128 low = kg_sum_facts(symbolic, &index.sum).low, end = start.high + index.limit + 1;
     uint32_t pack = access->packed ? kg_type_packing(access->type) : kg_byte_group(access->type),
              bits = kg_memory_bits(access->type);
-    return (Reach){root, (start.low + (low > 0 ? low : 0)) * bits, (end + pack - 1) / pack * pack * bits};
+    return (Reach){root, (start.low + (low > 0 ? low : 0)) * bits,
+                   (end + pack - 1) / pack * pack * bits};
 }
 
 static Flights meet(Tracker *tracker, const KgNode *node, Flights flights) {
@@ -64,7 +65,8 @@ static Flights meet(Tracker *tracker, const KgNode *node, Flights flights) {
     if (kg_is_transfer(node)) {
         sides = kg_transfer_sides(node);
         access = &sides.store;
-    } else if (kg_declaration(tracker->symbolic->kernel, node->access.memory)->kind == KG_DIM_USER) {
+    } else if (kg_declaration(tracker->symbolic->kernel, node->access.memory)->kind ==
+               KG_DIM_USER) {
         return flights;
     }
     Reach reach = reach_of(tracker->symbolic, access);
@@ -118,7 +120,8 @@ static Flights follow_unroll(Tracker *tracker, const KgNode *node, Flights fligh
 static bool nests_starting_loop(const Tracker *tracker, const KgRegion *region) {
     KG_FOR_EACH (KgNode *const, node, region) {
         const KgRegion *inner;
-        for (unsigned i = 0; tracker->starts[(*node)->id] && (inner = kg_node_region(*node, i)); i++)
+        for (unsigned i = 0; tracker->starts[(*node)->id] && (inner = kg_node_region(*node, i));
+             i++)
             if (kg_node_is(*node, KG_LOOPS) || nests_starting_loop(tracker, inner))
                 return true;
     }

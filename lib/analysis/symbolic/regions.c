@@ -128,7 +128,8 @@ bool kg_assume_parity(KgSymbolic *symbolic, const KgRegion *region, KgExpr count
     if (facts.modulus % 2 == 0 || is_written(&(Entered){symbolic, region, false}, counter))
         return false;
     refine(symbolic, counter,
-           kg_facts_within((KgFacts){parity, UINT32_MAX - 1 + parity, 2, parity}, facts.low, facts.high),
+           kg_facts_within((KgFacts){parity, UINT32_MAX - 1 + parity, 2, parity}, facts.low,
+                           facts.high),
            false);
     return true;
 }

@@ -151,7 +151,8 @@ static uint32_t find_rows(Analyser *analyser, const KgNode *node, uint32_t pack)
     uint64_t length;
     if (!elements->count || kg_elements_are_given(symbolic, node) ||
         !kg_known_size(symbolic->kernel,
-                       kg_declaration(symbolic->kernel, KG_LAST(elements))->dimension.size, &length))
+                       kg_declaration(symbolic->kernel, KG_LAST(elements))->dimension.size,
+                       &length))
         return 0;
     if (length <= 2 * (uint64_t)pack || length % pack || stays_apart(node))
         return 0;

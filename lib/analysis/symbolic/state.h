@@ -135,8 +135,10 @@ KgFacts kg_written_facts(KgSymbolic *symbolic, KgExpr name);
 const KgRoutes *kg_symbolic_routes(KgSymbolic *symbolic);
 
 // Until the region that was last entered is left, looks only at the runs in which the counter has
-// this remainder by 2. Returns false, and assumes nothing, if that is known or the region writes it.
-bool kg_assume_parity(KgSymbolic *symbolic, const KgRegion *region, KgExpr counter, unsigned parity);
+// this remainder by 2. Returns false, and assumes nothing, if that is known or the region writes
+// it.
+bool kg_assume_parity(KgSymbolic *symbolic, const KgRegion *region, KgExpr counter,
+                      unsigned parity);
 
 // The `for_loop` dimension that a loop's `init` assigns, or 0.
 KgExpr kg_counter_of(const KgKernel *kernel, const KgNode *loop);

@@ -125,12 +125,13 @@ const char *kg_analyse_tile(KgSymbolic *symbolic, const KgNode *node, KgTileAcce
     if (kg_declaration(kernel, node->access.memory)->kind == KG_DIM_USER &&
         !find_edges(&tiler, within))
         return "its bounds may cut off more than its last rows and columns";
-    *tile = (KgTileAccess){.rows = tiler.sizes[ROW],
-                           .columns = tiler.sizes[COLUMN],
-                           .pitch = tiler.axes[ROW] ? kg_sum_expr(symbolic, &steps[ROW], KG_U32)
-                                                    : kg_constant(kernel, KG_U32, tiler.sizes[COLUMN]),
-                           .rows_within = within[ROW],
-                           .columns_within = within[COLUMN]};
+    *tile =
+        (KgTileAccess){.rows = tiler.sizes[ROW],
+                       .columns = tiler.sizes[COLUMN],
+                       .pitch = tiler.axes[ROW] ? kg_sum_expr(symbolic, &steps[ROW], KG_U32)
+                                                : kg_constant(kernel, KG_U32, tiler.sizes[COLUMN]),
+                       .rows_within = within[ROW],
+                       .columns_within = within[COLUMN]};
     tile->corner = kg_analyse_first(symbolic, node, 1);
     return NULL;
 }

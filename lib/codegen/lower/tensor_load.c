@@ -50,7 +50,8 @@ static const char *describe_source(Lowering *lowering, const KgNode *load, KgVal
     const char *obstacle = kg_analyse_tile(lowering->symbolic, load, &tile);
     if (obstacle)
         return obstacle;
-    if (!tile.corner->runs.items[0].alignment || !is_whole_bytes(lowering, load->type, tile.pitch) ||
+    if (!tile.corner->runs.items[0].alignment ||
+        !is_whole_bytes(lowering, load->type, tile.pitch) ||
         !is_whole_bytes(lowering, load->type, tile.columns_within))
         return "its rows may start or end inside a byte";
     Address corner = lower_corner(lowering, load, &tile);
@@ -146,8 +147,8 @@ static void spread_over_lanes(Lowering *lowering, const KgSides *sides) {
     for (uint32_t done = 0; done < count && kg_lower_has_room(lowering); done += lanes * slice) {
         KgValue working = kg_dword(machine, (uint32_t)kg_min(lanes, (count - done) / slice));
         lowering->mask = kg_emit_compare(emitter, KG_LESS, KG_U32, lane, working);
-        KgValue first =
-            kg_emit_with(emitter, KG_M_ADD, kg_emit_with(emitter, KG_M_MULTIPLY, lane, slice), done);
+        KgValue first = kg_emit_with(emitter, KG_M_ADD,
+                                     kg_emit_with(emitter, KG_M_MULTIPLY, lane, slice), done);
         give_elements(lowering, &sides->load.access.elements, (KgScalar){.low = first});
         kg_lower_through_registers(lowering, sides, slice);
     }

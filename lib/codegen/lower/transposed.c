@@ -37,7 +37,8 @@ static bool read_share(const Turner *turner, const KgRun *run, const Address *ad
 
 static bool read_shares(const Turner *turner, const KgAccess *access, KgValue *dwords) {
     KG_FOR_EACH (const KgRun, run, &access->runs) {
-        Address address = kg_lower_address(turner->lowering, turner->node, run, access->wide, false);
+        Address address =
+            kg_lower_address(turner->lowering, turner->node, run, access->wide, false);
         // It is a fault unless the whole wave runs it.
         address.operands[KG_ACCESS_PREDICATE] = kg_truth(turner->lowering->machine, true);
         for (uint32_t skipped = 0; skipped < run->count; skipped += turner->turn.rows)
@@ -82,14 +83,15 @@ static void extract(const Turner *turner, const KgValue *dwords, KgValue bit, Kg
         return;
     element[1] = pick(turner, dwords, number, 1);
     // In two steps, as a shift by 32 is none.
-    KgValue above =
-        kg_emit_binary(emitter, KG_M_SHIFT_LEFT, kg_emit_with(emitter, KG_M_SHIFT_LEFT, element[1], 1),
-                       kg_emit_with(emitter, KG_M_XOR, bit, 31));
+    KgValue above = kg_emit_binary(emitter, KG_M_SHIFT_LEFT,
+                                   kg_emit_with(emitter, KG_M_SHIFT_LEFT, element[1], 1),
+                                   kg_emit_with(emitter, KG_M_XOR, bit, 31));
     if (turner->bits < 32)
         element[0] = kg_emit_binary(emitter, KG_M_OR, element[0], above);
 }
 
-static void turn_share(const Turner *turner, const KgValue *share, KgValue *turned, uint32_t first) {
+static void turn_share(const Turner *turner, const KgValue *share, KgValue *turned,
+                       uint32_t first) {
     Lowering *lowering = turner->lowering;
     KgEmitter *emitter = &lowering->emitter;
     uint32_t rows = turner->turn.rows, columns = turner->turn.columns;
@@ -99,15 +101,16 @@ static void turn_share(const Turner *turner, const KgValue *share, KgValue *turn
     KgValue *fetched = KG_NEW_ARRAY(lowering->arena, KgValue, turner->share_dwords), element[2];
     for (uint32_t row = 0; row < rows && kg_lower_has_room(lowering); row++) {
         KgScalar place = kg_expand_with(emitter, KG_ADD, KG_U32, column, row * columns % rows);
-        KgValue holder = kg_emit_binary(emitter, KG_M_ADD, leader,
-                                        kg_expand_with(emitter, KG_DIVIDE, KG_U32, place, rows).low);
+        KgValue holder = kg_emit_binary(
+            emitter, KG_M_ADD, leader, kg_expand_with(emitter, KG_DIVIDE, KG_U32, place, rows).low);
         holder = kg_emit_with(emitter, KG_M_ADD, holder, row * columns / rows);
         for (uint32_t i = 0; i < turner->share_dwords; i++)
             fetched[i] = kg_emit_binary(emitter, KG_M_SHUFFLE, share[i], holder);
         place = kg_expand_with(emitter, KG_REMAINDER, KG_U32, place, rows);
         extract(turner, fetched, kg_emit_with(emitter, KG_M_MULTIPLY, place.low, turner->bits),
                 element);
-        kg_lower_copy_bits(lowering, turned, (first + row) * turner->bits, element, 0, turner->bits);
+        kg_lower_copy_bits(lowering, turned, (first + row) * turner->bits, element, 0,
+                           turner->bits);
     }
 }
 
@@ -132,8 +135,8 @@ void kg_lower_transposed_load(Lowering *lowering, const KgNode *node) {
     Turner turner = {lowering, node, kg_transposition(node), kg_memory_bits(node->type), 0};
     turner.share_dwords = kg_dwords_of(node->type, turner.turn.rows);
     const KgAccess *access = kg_analyse_access(lowering->symbolic, node);
-    KgValue *dwords =
-        kg_lower_new_dwords(lowering, node->type, (uint32_t)kg_access_count(lowering->kernel, node));
+    KgValue *dwords = kg_lower_new_dwords(lowering, node->type,
+                                          (uint32_t)kg_access_count(lowering->kernel, node));
     const char *obstacle = find_obstacle(&turner, access);
     if (obstacle) {
         kg_lower_emulated(lowering, "the transposing read shuffles its elements: %s", obstacle);

@@ -119,8 +119,9 @@ static bool find_pattern(const Arranger *arranger, const Memory *memory, const K
     while (along < arranger->lanes && pattern->rows[along] == pattern->rows[0] &&
            pattern->columns[along] == pattern->columns[0] + along * pattern->width)
         along++;
-    if (kg_chip_has(chip, KG_FEATURE_DPAS) && !pattern->store && pattern->width * kg_memory_bits(access->type) == 32 &&
-        along > 1 && row == pattern->rows[0] + arranger->lanes / along &&
+    if (kg_chip_has(chip, KG_FEATURE_DPAS) && !pattern->store &&
+        pattern->width * kg_memory_bits(access->type) == 32 && along > 1 &&
+        row == pattern->rows[0] + arranger->lanes / along &&
         memory->columns % (along * pattern->width) == 0)
         pattern->panel = along * pattern->width;
     return probe.steps < MAX_STEPS;
@@ -174,7 +175,8 @@ static KgExpr address_expr(KgKernel *kernel, const Arrangement *layout, KgExpr r
             kernel, with(kernel, KG_DIVIDE, column, layout->panel), layout->panel_pitch,
             kg_tensor_scale_add(kernel, row, layout->panel,
                                 with(kernel, KG_REMAINDER, column, layout->panel)));
-    return kg_tensor_scale_add(kernel, row, layout->pitch, kg_tensor_swizzle(kernel, layout->swizzle, row, column));
+    return kg_tensor_scale_add(kernel, row, layout->pitch,
+                               kg_tensor_swizzle(kernel, layout->swizzle, row, column));
 }
 
 // The extra cycles of lanes that are served together. Those that want the same dword share it.
@@ -220,7 +222,9 @@ static uint32_t conflicts_of(const Arranger *arranger, const Pattern *pattern,
     uint32_t size = banks / length;
     for (uint32_t group = 0; group * size < arranger->lanes; group++)
         total += conflicts_among(
-            dwords, lanes_served(group, size, length == 4 && !pattern->store && arranger->wave == 64) & all, length, banks);
+            dwords,
+            lanes_served(group, size, length == 4 && !pattern->store && arranger->wave == 64) & all,
+            length, banks);
     return total * (whole / length) * pattern->pieces;
 }
 
@@ -267,7 +271,8 @@ static void offer_swizzles(Choice *choice, uint32_t unit) {
 static void choose(Choice *choice) {
     const Memory *memory = choice->memory;
     const KgChip *chip = choice->arranger->run->chip;
-    uint32_t dword = choice->type == KG_BOOL ? 4 : kg_type_packing(choice->type), unit = dword, panel = 0;
+    uint32_t dword = choice->type == KG_BOOL ? 4 : kg_type_packing(choice->type), unit = dword,
+             panel = 0;
     KG_FOR_EACH (const Pattern, pattern, &memory->patterns) {
         unit = (uint32_t)kg_max(unit, pattern->width);
         panel = pattern->panel ? pattern->panel : panel;
@@ -288,7 +293,8 @@ static void choose(Choice *choice) {
         offer_swizzles(choice, unit);
     uint32_t step = xe ? dword : unit;
     for (uint32_t pad = step; pad <= MAX_PADDING * step; pad += step)
-        if (!memory->by_tdm || tdm_can_pad(kg_bytes_of(choice->type, memory->columns), kg_bytes_of(choice->type, pad)))
+        if (!memory->by_tdm ||
+            tdm_can_pad(kg_bytes_of(choice->type, memory->columns), kg_bytes_of(choice->type, pad)))
             offer(choice, (Arrangement){.pitch = memory->columns + pad});
 }
 
@@ -318,9 +324,9 @@ static bool arrange(const Arranger *arranger, const Memory *memory, uint64_t *sp
         return false;
     kg_remark(arranger->run->watch, lds->location, "'%s' is %s",
               kg_symbol_name(kernel, lds->result),
-              best->panel    ? "cut into panels"
+              best->panel            ? "cut into panels"
               : best->swizzle.chunks ? "swizzled"
-                             : "padded");
+                                     : "padded");
     for (unsigned store = 0; store < 2; store++) {
         KgNode *edge = memory->edges[store];
         edge->edge.index =
@@ -345,7 +351,8 @@ static bool is_dense(Arranger *arranger, KgExpr lds, Memory *memory) {
         const KgExpr *axes = step.inputs->items;
         uint32_t rows = kg_tensor_size(kernel, axes[0]), columns = kg_tensor_size(kernel, axes[1]);
         if (!rows || !columns || (uint64_t)rows * columns != kg_tensor_size(kernel, lds) ||
-            kg_bytes_of(type, (uint64_t)rows * columns) > arranger->run->chip->lds_size || columns % kg_byte_group(type) || (store && rows != memory->rows) ||
+            kg_bytes_of(type, (uint64_t)rows * columns) > arranger->run->chip->lds_size ||
+            columns % kg_byte_group(type) || (store && rows != memory->rows) ||
             !is_number(kernel, kg_declaration(kernel, axes[0])->dimension.stride, columns) ||
             !is_number(kernel, kg_declaration(kernel, axes[1])->dimension.stride, 1))
             return false;

@@ -30,7 +30,8 @@ static bool holds_use(const KgKernel *kernel, const KgRegion *region, uint32_t p
 }
 
 // Nothing comes before the kernel's start.
-static bool has_barrier(const KgKernel *kernel, const KgRegion *region, uint32_t place, bool after) {
+static bool has_barrier(const KgKernel *kernel, const KgRegion *region, uint32_t place,
+                        bool after) {
     for (uint32_t steps = 0; steps < MAX_NEIGHBOURS; steps++) {
         if (after ? ++place == region->count : place-- == 0)
             return !after && region == &kernel->control;
@@ -52,7 +53,8 @@ static Places find_target(const Finder *finder, Copy *copy) {
     copy->edge = step.edge;
     uint32_t columns = step.inputs->count == 2 ? kg_tensor_size(kernel, axes[1]) : 0;
     if (step.edge->kind == KG_EDGE_MAP && columns)
-        copy->swizzle = kg_tensor_read_swizzle(kernel, step.edge->edge.index, axes[0], axes[1], columns);
+        copy->swizzle =
+            kg_tensor_read_swizzle(kernel, step.edge->edge.index, axes[0], axes[1], columns);
     if (copy->swizzle.chunks) {
         copy->pitch = columns;
         kg_tensor_find_places(speller, copy->store, axes[0], columns, &places);
@@ -62,7 +64,8 @@ static Places find_target(const Finder *finder, Copy *copy) {
             places.count = 0;
     } else if (step.edge->kind == KG_EDGE_JOIN) {
         KG_FOR_EACH (const KgExpr, axis, step.inputs)
-            kg_tensor_find_places(speller, copy->store, *axis, kg_tensor_stride(kernel, *axis), &places);
+            kg_tensor_find_places(speller, copy->store, *axis, kg_tensor_stride(kernel, *axis),
+                                  &places);
     } else if (step.edge->kind != KG_EDGE_TILE) {
         kg_tensor_find_places(speller, copy->store, copy->store->access.memory, 1, &places);
     }
@@ -73,7 +76,8 @@ static bool are_independent(const KgKernel *kernel, const Place *a, const Place 
     if (a->source == b->source)
         return a->below % ((uint64_t)b->below * b->size) == 0 ||
                b->below % ((uint64_t)a->below * a->size) == 0;
-    const KgNode *first = kg_declaration(kernel, a->source), *second = kg_declaration(kernel, b->source);
+    const KgNode *first = kg_declaration(kernel, a->source),
+                 *second = kg_declaration(kernel, b->source);
     if (!kg_node_is(first, KG_HARDWARE) || !kg_node_is(second, KG_HARDWARE))
         return true;
     if (first->kind == second->kind)
@@ -84,7 +88,8 @@ static bool are_independent(const KgKernel *kernel, const Place *a, const Place 
 // Whether the workgroup gives the places all combinations of their values.
 static bool is_covered(const Finder *finder, const Copy *copy, const Places *places) {
     const KgKernel *kernel = finder->kernel;
-    bool whole_waves = kg_wave_size(kernel) && kg_workgroup_size(kernel) % kg_wave_size(kernel) == 0;
+    bool whole_waves =
+        kg_wave_size(kernel) && kg_workgroup_size(kernel) % kg_wave_size(kernel) == 0;
     KG_FOR_EACH (const Place, place, places) {
         if (!place->source || !place->size || !place->weight)
             return false;
@@ -242,7 +247,8 @@ static void visit_region(void *data, const KgNode *owner, KgRegion *region) {
     KgIds fused = {0};
     for (uint32_t place = 0; place < region->count; place++) {
         const KgNode *node = region->items[place];
-        if ((node->kind == KG_OP_LOAD_TILED || node->kind == KG_OP_LOAD_VGPR) && is_global(kernel, node))
+        if ((node->kind == KG_OP_LOAD_TILED || node->kind == KG_OP_LOAD_VGPR) &&
+            is_global(kernel, node))
             kg_map_put(finder->speller.arena, &loads, node->result, place + 1);
         uint32_t load = stores_to_lds(kernel, node) ? kg_map_get(&loads, node->access.value) : 0;
         if (load > last_use && offer(finder, region, region->items[load - 1], place))
@@ -278,7 +284,8 @@ bool kg_tensor_rewrite_copies(const KgPassRun *run, const char *what, CopyRewrit
                      .what = what,
                      .rewrite = rewrite,
                      .speller = kg_tensor_speller(run, &finder.together.routes),
-                     .stored = kg_tensor_stored_buffers(kernel, run->arena), .lds_bytes = kg_tensor_lds_bytes(kernel)};
+                     .stored = kg_tensor_stored_buffers(kernel, run->arena),
+                     .lds_bytes = kg_tensor_lds_bytes(kernel)};
     kg_tensor_count_names(&(KgWalk){.kernel = kernel, .arena = run->arena}, &kernel->control,
                           &finder.mentions);
     kg_visit_nodes(&kernel->control, count_store, &finder);

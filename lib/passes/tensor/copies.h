@@ -12,9 +12,9 @@ typedef struct Copy {
     Builder builder;
     KgNode *load, *store;
     // In global memory, where columns are neighbours.
-    KgIds dimensions;  // all the tensor's axes; empty if the `user` is its own
-    KgExpr axes[2];    // those that the rectangle spans; one of a single row has no first
-    KgIds numbers[2];  // the digits of each that say which rectangle it is
+    KgIds dimensions; // all the tensor's axes; empty if the `user` is its own
+    KgExpr axes[2];   // those that the rectangle spans; one of a single row has no first
+    KgIds numbers[2]; // the digits of each that say which rectangle it is
     uint32_t sizes[2];
     // What is proved of the load: its runs are multiples of `run` elements, and so aligned.
     uint32_t run, alignment;

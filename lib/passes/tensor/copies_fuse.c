@@ -23,7 +23,8 @@ KgExpr kg_tensor_retile(const Builder *builder, KgExpr user, const KgIds *dimens
     return twin;
 }
 
-static KgExpr spell(const Copy *copy, KgKind kind, DigitModel model, const Share *share, bool store) {
+static KgExpr spell(const Copy *copy, KgKind kind, DigitModel model, const Share *share,
+                    bool store) {
     KgExpr whole = kg_tensor_dimension(&copy->builder, kind, model);
     kg_tensor_compose(&copy->builder, whole, (Digit[]){share->round, share->owner, share->run}, 3,
                       store);
@@ -51,15 +52,16 @@ static KgExpr make_source(const Copy *copy, const Share shares[2]) {
         const Share *share = &shares[axis];
         KgExpr column = axis == COLUMNS && copy->swizzle.chunks ? unswizzle(copy, shares) : 0;
         KgIds digits =
-            column ? (KgIds){&column, 1, 1}
-                   : kg_tensor_elements(kernel, (Digit[]){share->round, share->owner, share->run}, 3);
+            column
+                ? (KgIds){&column, 1, 1}
+                : kg_tensor_elements(kernel, (Digit[]){share->round, share->owner, share->run}, 3);
         KG_FOR_EACH (const KgExpr, number, &copy->numbers[axis])
             KG_PUSH(kernel->arena, &parts[axis], *number);
         KG_FOR_EACH (const KgExpr, digit, &digits)
             KG_PUSH(kernel->arena, &parts[axis], *digit);
     }
-    return kg_tensor_retile(&copy->builder, copy->load->access.memory, &copy->dimensions, copy->axes,
-                            parts, "copy");
+    return kg_tensor_retile(&copy->builder, copy->load->access.memory, &copy->dimensions,
+                            copy->axes, parts, "copy");
 }
 
 static void reroute_target(const Copy *copy, const Share shares[2]) {
@@ -89,5 +91,6 @@ void kg_tensor_fuse_copy(const Copy *copy, KgKind kind, const Share shares[2]) {
     node->access.cache = copy->load->access.cache;
     node->access.elements = kg_tensor_elements(
         copy->builder.kernel,
-        (Digit[]){shares[ROWS].round, shares[COLUMNS].round, shares[ROWS].run, shares[COLUMNS].run}, 4);
+        (Digit[]){shares[ROWS].round, shares[COLUMNS].round, shares[ROWS].run, shares[COLUMNS].run},
+        4);
 }

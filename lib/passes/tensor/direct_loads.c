@@ -21,7 +21,8 @@ static const char *piece_obstacle(const Copy *copy, uint32_t bytes) {
     if (bytes * 8 % bits)
         return "a piece would hold part of an element";
     uint32_t pieces = columns / piece;
-    if (columns % piece || (pieces % items && (items % pieces || copy->sizes[ROWS] % (items / pieces))))
+    if (columns % piece ||
+        (pieces % items && (items % pieces || copy->sizes[ROWS] % (items / pieces))))
         return "its pieces do not divide evenly among the work-items";
     if (copy->run % piece || copy->alignment < bytes || copy->swizzle.unit % piece)
         return "its pieces are not known to be aligned, and in or out of bounds as a whole";
@@ -30,18 +31,22 @@ static const char *piece_obstacle(const Copy *copy, uint32_t bytes) {
 
 static void fuse(const Copy *copy, uint32_t bytes) {
     const Builder *builder = &copy->builder;
-    uint32_t piece = bytes * 8 / kg_memory_bits(copy->load->type), pieces = copy->sizes[COLUMNS] / piece;
+    uint32_t piece = bytes * 8 / kg_memory_bits(copy->load->type),
+             pieces = copy->sizes[COLUMNS] / piece;
     uint32_t items = kg_workgroup_size(builder->kernel), along = (uint32_t)kg_min(pieces, items);
     Digit owners[2];
-    kg_tensor_spread(builder, kg_tensor_hardware(builder, KG_DIM_WORKITEM, 0), KG_DIM_THREAD_TILE_NUMBER,
-                     (DigitModel[]){{"row", ROWS, items / along}, {"column", COLUMNS, along}}, owners, 2);
+    kg_tensor_spread(
+        builder, kg_tensor_hardware(builder, KG_DIM_WORKITEM, 0), KG_DIM_THREAD_TILE_NUMBER,
+        (DigitModel[]){{"row", ROWS, items / along}, {"column", COLUMNS, along}}, owners, 2);
     Share shares[2] = {{.owner = owners[ROWS]}, {.owner = owners[COLUMNS]}};
-    shares[ROWS].round = kg_tensor_digit(builder, KG_DIM_ELEMENT_NUMBER,
-                                         (DigitModel){"rows", ROWS, copy->sizes[ROWS] / (items / along)});
-    shares[COLUMNS].round =
-        kg_tensor_digit(builder, KG_DIM_ELEMENT_NUMBER, (DigitModel){"columns", COLUMNS, pieces / along});
+    shares[ROWS].round =
+        kg_tensor_digit(builder, KG_DIM_ELEMENT_NUMBER,
+                        (DigitModel){"rows", ROWS, copy->sizes[ROWS] / (items / along)});
+    shares[COLUMNS].round = kg_tensor_digit(builder, KG_DIM_ELEMENT_NUMBER,
+                                            (DigitModel){"columns", COLUMNS, pieces / along});
     // Even if it is one element, as the operation needs a dimension.
-    KgExpr run = kg_tensor_dimension(builder, KG_DIM_ELEMENT_NUMBER, (DigitModel){"along", COLUMNS, piece});
+    KgExpr run =
+        kg_tensor_dimension(builder, KG_DIM_ELEMENT_NUMBER, (DigitModel){"along", COLUMNS, piece});
     shares[COLUMNS].run = (Digit){run, run, run, piece};
     kg_tensor_fuse_copy(copy, KG_OP_DIRECT_TO_LDS, shares);
 }
@@ -76,6 +81,8 @@ static bool use_direct_loads(const KgPassRun *run) {
 }
 
 const KgPass kg_use_direct_loads_pass = {
-    "use-direct-loads", "copy tiles to LDS without registers", use_direct_loads, .needs_launch = true,
-    .options = {[OPTION_BYTES] = {"direct-bytes", "the fewest that a lane may load directly; 0 turns it off",
+    "use-direct-loads", "copy tiles to LDS without registers", use_direct_loads,
+    .needs_launch = true,
+    .options = {[OPTION_BYTES] = {"direct-bytes",
+                                  "the fewest that a lane may load directly; 0 turns it off",
                                   NARROW_BYTES, WIDE_BYTES}}};

@@ -46,7 +46,8 @@ static bool is_source(const Speller *speller, const KgNode *access, KgExpr dimen
         return true;
     if (gives_itself(speller->kernel, dimension))
         return !given;
-    return given == COUNTED && !kg_step(speller->routes, dimension, kg_walks_backwards(access)).edge;
+    return given == COUNTED &&
+           !kg_step(speller->routes, dimension, kg_walks_backwards(access)).edge;
 }
 
 static Place place_of(const Speller *speller, const KgNode *access, KgExpr dimension) {

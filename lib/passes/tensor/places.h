@@ -25,7 +25,8 @@ typedef struct Speller {
 
 Speller kg_tensor_speller(const KgPassRun *run, const KgRoutes *routes);
 
-// Appends the places of a dimension on the access's path, slowest first. A `tile` of them spells it.
+// Appends the places of a dimension on the access's path, slowest first. A `tile` of them spells
+// it.
 void kg_tensor_find_places(const Speller *speller, const KgNode *access, KgExpr dimension,
                            uint32_t weight, Places *places);
 

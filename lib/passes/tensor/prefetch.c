@@ -32,11 +32,11 @@ typedef struct Pipeline {
     Builder builder;
     const Loop *loop;
     KgRegion fetch, commit, use;
-    KgRegion ahead;  // at a depth of two: the fetch, into other registers
-    KgExpr buffer;   // with two: which half of LDS
-    KgMap doubled;   // from an `lds` to the one that has both halves
+    KgRegion ahead;     // at a depth of two: the fetch, into other registers
+    KgExpr buffer;      // with two: which half of LDS
+    KgMap doubled;      // from an `lds` to the one that has both halves
     uint32_t transfers; // in the commit
-    bool use_counts; // the use needs the counter
+    bool use_counts;    // the use needs the counter
 } Pipeline;
 
 static bool stores_lds(const KgKernel *kernel, const KgNode *node) {
@@ -44,7 +44,8 @@ static bool stores_lds(const KgKernel *kernel, const KgNode *node) {
 }
 
 static bool copies_constant(const Prefetcher *prefetcher, const KgNode *node) {
-    return kg_is_transfer(node) && !kg_has(prefetcher->kernel, node->access.fill, KG_HAS_RUN_TIME) &&
+    return kg_is_transfer(node) &&
+           !kg_has(prefetcher->kernel, node->access.fill, KG_HAS_RUN_TIME) &&
            !kg_map_get(&prefetcher->stored, kg_tensor_buffer(prefetcher->kernel, node));
 }
 
@@ -72,7 +73,8 @@ static bool divide_body(Pipeline *pipeline) {
         pipeline->transfers += copies;
         committed = copies || kg_tensor_contains(kernel, &one, stores_lds) ? i + 1 : committed;
     }
-    if ((!fetched && !pipeline->transfers) || !committed || committed == body->count || kg_tensor_is_ordered(body))
+    if ((!fetched && !pipeline->transfers) || !committed || committed == body->count ||
+        kg_tensor_is_ordered(body))
         return false;
     pipeline->fetch = span_of(body, 0, fetched);
     pipeline->commit = span_of(body, fetched, committed);
@@ -142,7 +144,9 @@ static Touched find_touched(Prefetcher *prefetcher, const KgRegion *operations) 
 
 static uint32_t dwords_of(const KgKernel *kernel, KgExpr name) {
     const KgSymbol *symbol = kg_symbol(kernel, name);
-    return symbol->kind == KG_REGISTER ? (uint32_t)(kg_bytes_of(symbol->type, symbol->count) + 3) / 4 : 0;
+    return symbol->kind == KG_REGISTER
+               ? (uint32_t)(kg_bytes_of(symbol->type, symbol->count) + 3) / 4
+               : 0;
 }
 
 static const char *find_obstacle(Pipeline *pipeline, const Touched *use) {
@@ -152,7 +156,8 @@ static const char *find_obstacle(Pipeline *pipeline, const Touched *use) {
     uint32_t dwords = 0;
     KG_FOR_EACH (const KgExpr, name, &use->all)
         if (pipeline->transfers && kg_map_get(&use->writes, *name) &&
-            kg_has(run->kernel, *name, KG_HAS_DIMENSION) && kind_of(run->kernel, *name) == KG_DIM_FOR_LOOP)
+            kg_has(run->kernel, *name, KG_HAS_DIMENSION) &&
+            kind_of(run->kernel, *name) == KG_DIM_FOR_LOOP)
             return "the rest of the loop writes a counter";
     KG_FOR_EACH (const KgExpr, name, &fetch.all) {
         bool written = kg_map_get(&fetch.writes, *name);
@@ -234,8 +239,8 @@ static const char *find_obstacle_to_halves(Pipeline *pipeline, const Touched *co
 static void double_lds(Pipeline *pipeline, KgExpr old) {
     KgKernel *kernel = pipeline->kernel;
     KgNode *half = kg_declaration(kernel, old);
-    uint32_t size =
-        (uint32_t)kg_round_up(kg_tensor_size(kernel, old), 128 / kg_gcd(128, kg_memory_bits(half->type)));
+    uint32_t size = (uint32_t)kg_round_up(kg_tensor_size(kernel, old),
+                                          128 / kg_gcd(128, kg_memory_bits(half->type)));
     KgExpr whole = kg_tensor_twin(&pipeline->builder, old, "pair");
     kg_declaration(kernel, whole)->dimension.size = number(kernel, 2 * size);
     half->kind = KG_DIM_LINEAR;
@@ -254,7 +259,7 @@ static void double_lds(Pipeline *pipeline, KgExpr old) {
 static void use_doubled(void *data, KgNode *node) {
     const Pipeline *pipeline = data;
     KgIds names = node->kind == KG_OP_BARRIER ? node->names
-                  : kg_is_transfer(node) ? (KgIds){&node->access.destination, 1, 1}
+                  : kg_is_transfer(node)      ? (KgIds){&node->access.destination, 1, 1}
                   : is_access(node)           ? (KgIds){&node->access.memory, 1, 1}
                                               : (KgIds){0};
     KG_FOR_EACH (KgExpr, name, &names)
@@ -426,7 +431,8 @@ static void prefetch_loop(void *data, const Loop *loop, KgRegion *replacement) {
     if (run->options[OPTION_DEPTH] == 2)
         make_ahead(&pipeline);
     rotate(&pipeline, replacement);
-    kg_remark(run->watch, loop->node->location, "%u loads now run ahead of their use", pipeline.fetch.count + (pipeline.buffer ? pipeline.transfers : 0));
+    kg_remark(run->watch, loop->node->location, "%u loads now run ahead of their use",
+              pipeline.fetch.count + (pipeline.buffer ? pipeline.transfers : 0));
     kg_count(run->watch, "loops that prefetch", 1);
 }
 
@@ -443,4 +449,6 @@ static bool prefetch(const KgPassRun *run) {
 const KgPass kg_prefetch_pass = {
     "prefetch", "load the next tile while this one is used", prefetch, .needs_launch = true,
     .options = {[OPTION_DEPTH] = {"prefetch-depth", "tiles on their way from memory, 0 to 2", 1, 2},
-                [OPTION_BUFFERS] = {"lds-buffers", "copies of each tile in LDS, 1 or 2; 0 is 2 for transfers, else 1", 0, 2}}};
+                [OPTION_BUFFERS] = {
+                    "lds-buffers",
+                    "copies of each tile in LDS, 1 or 2; 0 is 2 for transfers, else 1", 0, 2}}};

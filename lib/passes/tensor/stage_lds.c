@@ -56,7 +56,8 @@ static bool take_hardware(Reading *reading, KgExpr source, const void *way) {
     const Stager *stager = reading->stager;
     KgKind kind = kind_of(stager->kernel, source);
     if (kind < KG_DIM_WORKITEM || kind > KG_DIM_LANE || is_counted_through(reading, source) ||
-        lists(&stager->together.uniform, source) || (reading->ways[kind] && reading->ways[kind] != way))
+        lists(&stager->together.uniform, source) ||
+        (reading->ways[kind] && reading->ways[kind] != way))
         return false;
     reading->ways[kind] = way;
     return !reading->ways[KG_DIM_WORKITEM] ||
@@ -123,7 +124,8 @@ static bool can_read_transposed(const Stager *stager, const Tile *tile) {
     if (!stager->speller.kernel)
         return false;
     kg_tensor_find_places(&stager->speller, tile->load, tile->axes[0].index, 1, &places);
-    kg_tensor_find_places(&stager->speller, tile->load, tile->axes[1].index, tile->axes[0].size, &places);
+    kg_tensor_find_places(&stager->speller, tile->load, tile->axes[1].index, tile->axes[0].size,
+                          &places);
     return !kg_tensor_turning_obstacle(stager->run, tile->load, &places);
 }
 
@@ -164,7 +166,8 @@ static const char *find_tile(Stager *stager, Tile *tile) {
     tile->axes[1].size = 1;
     KG_FOR_EACH (const KgExpr, dimension, &dimensions) {
         TileAxis axis = find_axis(&reading, *dimension);
-        uniform &= kg_tensor_is_uniform(&stager->together, tile->load, axis.size ? axis.number : *dimension, &reading.uniform);
+        uniform &= kg_tensor_is_uniform(&stager->together, tile->load,
+                                        axis.size ? axis.number : *dimension, &reading.uniform);
         if (!axis.size)
             continue;
         whole &= is_read_whole(&reading, axis.index, axis.index, true);
@@ -275,5 +278,6 @@ static bool stage_lds(const KgPassRun *run) {
     return stager.changed;
 }
 
-const KgPass kg_stage_lds_pass = {"stage-lds", "load each macro tile once, and read it from LDS",
-                                  stage_lds, .needs_launch = true, .options = {[OPTION_TRANSPOSED_READS] = KG_TRANSPOSED_READS_OPTION}};
+const KgPass kg_stage_lds_pass = {
+    "stage-lds", "load each macro tile once, and read it from LDS", stage_lds, .needs_launch = true,
+    .options = {[OPTION_TRANSPOSED_READS] = KG_TRANSPOSED_READS_OPTION}};

@@ -80,11 +80,15 @@ static KgExpr make_user(const Mover *mover) {
     const Tile *tile = mover->tile;
     KgIds parts[2];
     for (unsigned axis = 0; axis < 2; axis++) {
-        Digit digits[] = {{.load = tile->axes[axis].number}, mover->rounds[axis], mover->items[axis], mover->runs[axis]};
+        Digit digits[] = {{.load = tile->axes[axis].number},
+                          mover->rounds[axis],
+                          mover->items[axis],
+                          mover->runs[axis]};
         parts[axis] = kg_tensor_elements(mover->kernel, digits, KG_COUNT_OF(digits));
     }
     return kg_tensor_retile(&mover->builder, tile->load->access.memory, &tile->dimensions,
-                            (KgExpr[]){tile->axes[0].dimension, tile->axes[1].dimension}, parts, "tile");
+                            (KgExpr[]){tile->axes[0].dimension, tile->axes[1].dimension}, parts,
+                            "tile");
 }
 
 static KgExpr make_lds(const Mover *mover) {
@@ -101,7 +105,9 @@ static KgExpr make_lds(const Mover *mover) {
             &builder, KG_DIM_SUBDIM, (DigitModel){axis ? "column" : "row", axis, axes[axis].size});
         kg_declaration(kernel, subdims[axis])->dimension.stride =
             number(kernel, axis ? 1 : axes[1].size);
-        kg_tensor_compose(&mover->builder, subdims[axis], (Digit[]){mover->rounds[axis], mover->items[axis], mover->runs[axis]}, 3, true);
+        kg_tensor_compose(&mover->builder, subdims[axis],
+                          (Digit[]){mover->rounds[axis], mover->items[axis], mover->runs[axis]}, 3,
+                          true);
         kg_tensor_edge(&builder, KG_EDGE_TILE, subdims[axis], &axes[axis].index, 1);
     }
     kg_tensor_edge(&builder, KG_EDGE_JOIN, lds, subdims + first, 2 - first);

@@ -111,7 +111,8 @@ uint32_t kg_tensor_size(KgKernel *kernel, KgExpr dimension) {
 
 uint32_t kg_tensor_stride(KgKernel *kernel, KgExpr dimension) {
     uint64_t stride;
-    bool known = kg_known_size(kernel, kg_declaration(kernel, dimension)->dimension.stride, &stride);
+    bool known =
+        kg_known_size(kernel, kg_declaration(kernel, dimension)->dimension.stride, &stride);
     return known && stride <= UINT32_MAX ? (uint32_t)stride : 0;
 }
 

@@ -1,7 +1,8 @@
 // use-tdm: has the tensor data mover copy a tile to LDS, an equal band of it for each wave.
 //
 // The mover reads a rectangle, cuts it off at the tensor's edges, and may pad its rows. So it takes
-// any alignment, but no swizzle, and no bound on the `user` that a row and a column decide together.
+// any alignment, but no swizzle, and no bound on the `user` that a row and a column decide
+// together.
 #include "passes/tensor/copies.h"
 #include "passes/tensor/survey.h"
 
@@ -23,7 +24,8 @@ static void fuse(const Copy *copy, unsigned banded, uint32_t waves) {
 }
 
 static bool has_far_rows(const KgKernel *kernel, const Copy *copy) {
-    KgExpr stride = copy->axes[ROWS] ? kg_declaration(kernel, copy->axes[ROWS])->dimension.stride : 0;
+    KgExpr stride =
+        copy->axes[ROWS] ? kg_declaration(kernel, copy->axes[ROWS])->dimension.stride : 0;
     return kg_type_bits(kg_type_of(kernel, stride)) == 64;
 }
 

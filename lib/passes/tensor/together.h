@@ -30,7 +30,8 @@ bool kg_tensor_counts_through(const Together *together, const KgNode *load, KgEx
 // Whether the load's path ends at the dimension.
 bool kg_tensor_is_given(const Together *together, const KgNode *load, KgExpr dimension);
 
-// Whether the dimension is the same for all work-items and elements. `known` remembers some that are.
+// Whether the dimension is the same for all work-items and elements. `known` remembers some that
+// are.
 bool kg_tensor_is_uniform(const Together *together, const KgNode *load, KgExpr dimension,
                           KgMap *known);
 

@@ -94,15 +94,18 @@ static Turn make_digits(const Builder *builder, const KgNode *load, const KgTran
                         const Place *column) {
     KgKernel *kernel = builder->kernel;
     Digit lanes[4];
-    kg_tensor_spread(builder, column->source, KG_DIM_WAVE_TILE_INDEX,
-                     (DigitModel[]){{"rest", 0, kg_tensor_size(kernel, column->source) / column->size},
-                                    {"group", 1, column->size / read->columns},
-                                    {"line", 0, read->rows},
-                                    {"share", 1, read->columns / read->rows}},
-                     lanes, 4);
+    kg_tensor_spread(
+        builder, column->source, KG_DIM_WAVE_TILE_INDEX,
+        (DigitModel[]){{"rest", 0, kg_tensor_size(kernel, column->source) / column->size},
+                       {"group", 1, column->size / read->columns},
+                       {"line", 0, read->rows},
+                       {"share", 1, read->columns / read->rows}},
+        lanes, 4);
     uint32_t matrices = kg_tensor_size(kernel, KG_LAST(&load->access.elements)) / read->rows;
-    Digit matrix = kg_tensor_digit(builder, KG_DIM_VGPR_BLOCK_NUMBER, (DigitModel){"matrix", 0, matrices});
-    Digit along = kg_tensor_digit(builder, KG_DIM_VGPR_BLOCK_INDEX, (DigitModel){"within", 0, read->rows});
+    Digit matrix =
+        kg_tensor_digit(builder, KG_DIM_VGPR_BLOCK_NUMBER, (DigitModel){"matrix", 0, matrices});
+    Digit along =
+        kg_tensor_digit(builder, KG_DIM_VGPR_BLOCK_INDEX, (DigitModel){"within", 0, read->rows});
     return (Turn){{lanes[1], lanes[3], along}, {matrix, lanes[2]}};
 }
 
@@ -110,7 +113,8 @@ static void respell(const Turner *turner, const Builder *builder, const KgNode *
                     const Places *places, const Turn *turn) {
     KgIds parts = {0};
     KG_FOR_EACH (const Place, place, places) {
-        KgIds digits = is_column(turner->kernel, load, place) ? kg_tensor_elements(turner->kernel, turn->column, 3)
+        KgIds digits = is_column(turner->kernel, load, place)
+                           ? kg_tensor_elements(turner->kernel, turn->column, 3)
                        : is_row(load, place) ? kg_tensor_elements(turner->kernel, turn->row, 2)
                                              : (KgIds){(KgExpr *)&place->dimension, 1, 1};
         KG_FOR_EACH (const KgExpr, digit, &digits)
@@ -121,9 +125,10 @@ static void respell(const Turner *turner, const Builder *builder, const KgNode *
 
 static KgExpr like_axis(const Builder *builder, KgExpr axis, uint32_t position) {
     KgKernel *kernel = builder->kernel;
-    KgExpr subdim = kg_tensor_dimension(builder, KG_DIM_SUBDIM,
-                                        (DigitModel){"axis", position, kg_tensor_size(kernel, axis)});
-    kg_declaration(kernel, subdim)->dimension.stride = kg_declaration(kernel, axis)->dimension.stride;
+    KgExpr subdim = kg_tensor_dimension(
+        builder, KG_DIM_SUBDIM, (DigitModel){"axis", position, kg_tensor_size(kernel, axis)});
+    kg_declaration(kernel, subdim)->dimension.stride =
+        kg_declaration(kernel, axis)->dimension.stride;
     return subdim;
 }
 
@@ -166,7 +171,8 @@ static void turn_load(const Turner *turner, KgNode *load, const Reading *reading
 static Reading find_reading(const Turner *turner, KgNode *load) {
     KgStep step = kg_step(&turner->routes, load->access.memory, false);
     bool split = step.edge->kind == KG_EDGE_SPLIT;
-    Reading reading = {step.edge, split ? *step.inputs : (KgIds){&load->access.memory, 1, 1}, {0}, {0}};
+    Reading reading = {
+        step.edge, split ? *step.inputs : (KgIds){&load->access.memory, 1, 1}, {0}, {0}};
     KG_FOR_EACH (const KgExpr, axis, &reading.axes) {
         kg_tensor_find_places(&turner->speller, load, *axis,
                               split ? kg_tensor_stride(turner->kernel, *axis) : 1, &reading.places);
@@ -208,7 +214,8 @@ static void offer_region(Turner *turner, const KgRegion *region) {
         if (is_candidate(turner->kernel, *node))
             offer(turner, *node);
         const KgRegion *inner;
-        for (unsigned index = 0; !masks_lanes(*node) && (inner = kg_node_region(*node, index)); index++)
+        for (unsigned index = 0; !masks_lanes(*node) && (inner = kg_node_region(*node, index));
+             index++)
             offer_region(turner, inner);
     }
 }
@@ -225,7 +232,8 @@ static bool use_transposed_reads(const KgPassRun *run) {
     if (!run->options[OPTION_ENABLED] || !kg_tensor_lds_bytes(kernel))
         return false;
     if (!run->chip || !run->chip->transposed_reads) {
-        kg_remark_missed(run->watch, kernel->location, "the pass needs a target with transposing reads");
+        kg_remark_missed(run->watch, kernel->location,
+                         "the pass needs a target with transposing reads");
         return false;
     }
     Turner turner = {.run = run,
@@ -241,4 +249,5 @@ static bool use_transposed_reads(const KgPassRun *run) {
 
 const KgPass kg_use_transposed_reads_pass = {
     "use-transposed-reads", "read the columns of an LDS tile with the transposing read",
-    use_transposed_reads, .needs_launch = true, .options = {[OPTION_ENABLED] = KG_TRANSPOSED_READS_OPTION}};
+    use_transposed_reads, .needs_launch = true,
+    .options = {[OPTION_ENABLED] = KG_TRANSPOSED_READS_OPTION}};

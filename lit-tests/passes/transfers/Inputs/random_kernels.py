@@ -125,8 +125,8 @@ def turned(rng: Random, wave: int, type_: str) -> str:
 def trial(seed: int) -> tuple[list[str], str]:
     rng = Random(seed)
     kind, type_ = seed % 4, rng.choice(list(BITS))
-    target = rng.choice([*WAVES, *[("gfx950", "gfx942", "gfx1250"), ("gfx950", "gfx1250"), ("gfx1250",),
-                                   ("gfx950", "gfx1250")][kind] * 5])
+    native = [["gfx950", "gfx942", "gfx1250"], ["gfx950", "gfx1250"], ["gfx1250"], ["gfx950", "gfx1250"]][kind]
+    target = rng.choice(list(WAVES) + native * 5)
     wave = WAVES[target]
     text = by_items(rng, wave, type_, kind == 0) if kind < 2 else (by_waves, turned)[kind - 2](rng, wave, type_)
     options = rng.choice([[], [], ["-O0"], ["--direct-bytes=4"], ["--unroll-factor=2"], ["--tdm-loads=0"]])
