@@ -7,23 +7,16 @@ import struct
 import subprocess
 import sys
 
+import npy
 from kernels import EVERYWHERE
 
 EXAMPLES, PREFIX = sys.argv[1:]
 PLACES = ["--wave=8", "--wave=64"] + [f"-mcpu={target}" for target in EVERYWHERE]
 
 
-def save(name, code, values):
-    header = f"{{'descr': '<f{struct.calcsize(code)}', 'fortran_order': False, 'shape': ({len(values)},)}}\n"
-    with open(f"{PREFIX}.{name}.npy", "wb") as file:
-        file.write(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header.encode()
-                   + struct.pack(f"<{len(values)}{code}", *values))
-    return f"{name}={PREFIX}.{name}.npy"
-
-
 def check(example, place, arguments, result, wanted, tolerance):
     subprocess.run(["kg-run", f"{EXAMPLES}/{example}.kg", place, f"--out={result}={PREFIX}.out.npy",
-                    *(f"--arg={argument}" for argument in arguments)], check=True)
+                    *arguments], check=True)
     with open(f"{PREFIX}.out.npy", "rb") as file:
         got = struct.unpack(f"<{len(wanted)}f", file.read()[-4 * len(wanted):])
     for index, (value, right) in enumerate(zip(got, wanted)):
@@ -36,8 +29,8 @@ def softmax(place, columns):
             for centre in (200, -200)]
     totals = [math.fsum(map(math.exp, row)) for row in rows]
     wanted = [math.exp(x) / total for row, total in zip(rows, totals) for x in row]
-    check("softmax", place, ["rows=2", f"cols={columns}", save("X", "f", sum(rows, []))], "Y",
-          wanted, 1e-5)
+    arguments = ["--arg=rows=2", f"--arg=cols={columns}", npy.argument(PREFIX, "X", "f", sum(rows, []))]
+    check("softmax", place, arguments, "Y", wanted, 1e-5)
 
 
 def split_k(m, n, k, splits):
@@ -46,8 +39,9 @@ def split_k(m, n, k, splits):
                for count in (m * k, n * k, m * n))
     wanted = [d[i * n + j] + sum(a[i * k + x] * b[j * k + x] for x in range(k))
               for i in range(m) for j in range(n)]
-    arguments = [f"M={m}", f"N={n}", f"K={k}", f"splits={splits}", save("A", "e", a),
-                 save("B", "e", b), save("D", "f", d)]
+    arguments = [f"--arg=M={m}", f"--arg=N={n}", f"--arg=K={k}", f"--arg=splits={splits}",
+                 npy.argument(PREFIX, "A", "e", a), npy.argument(PREFIX, "B", "e", b),
+                 npy.argument(PREFIX, "D", "f", d)]
     for place in PLACES:
         check("gemm_split_k", place, arguments, "D", wanted, 0)
 

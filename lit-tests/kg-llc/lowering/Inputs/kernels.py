@@ -126,6 +126,7 @@ def registers(name, count):
     """Parts at odd places, permutations, masks, loops and LDS."""
     order = ", ".join(str(i * 5 % count) for i in range(count))
     return kernel([("a", name, count), ("b", name, count), ("Y", name, count), ("Z", name, count)], [
+        f"%a.v = assign<{name}>({name}(f32(%a.v) * 0.37 + f32(%b.v) * 1.1))",
         f"%p = allocate<{name}>(count={count}, permute=[{order}])",
         f"%p = assign<{name}>(%a.v)",
         f"%Y.v = assign<{name}>(%item % 3 == 0 ? %p : %b.v, count={count})",
