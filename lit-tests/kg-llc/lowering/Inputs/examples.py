@@ -14,7 +14,8 @@ EXAMPLES, PREFIX = sys.argv[1:]
 PLACES = ["--wave=8", "--wave=64"] + [f"-mcpu={target}" for target in EVERYWHERE]
 
 
-def check(example, place, arguments, result, wanted, tolerance):
+def check(example: str, place: str, arguments: list[str], result: str, wanted: list[float],
+          tolerance: float) -> None:
     subprocess.run(["kg-run", f"{EXAMPLES}/{example}.kg", place, f"--out={result}={PREFIX}.out.npy",
                     *arguments], check=True)
     with open(f"{PREFIX}.out.npy", "rb") as file:
@@ -23,7 +24,7 @@ def check(example, place, arguments, result, wanted, tolerance):
         assert abs(value - right) <= tolerance * abs(right), (example, place, index, value, right)
 
 
-def softmax(place, columns):
+def softmax(place: str, columns: int) -> None:
     # Without the maximum taken off, the first row would overflow and the second vanish.
     rows = [[centre + random.randrange(-512, 512) / 64 for _ in range(columns)]
             for centre in (200, -200)]
@@ -33,7 +34,7 @@ def softmax(place, columns):
     check("softmax", place, arguments, "Y", wanted, 1e-5)
 
 
-def split_k(m, n, k, splits):
+def split_k(m: int, n: int, k: int, splits: int) -> None:
     """Quarters keep every sum exact, in any order."""
     a, b, d = ([random.randrange(-16, 17) / 4 for _ in range(count)]
                for count in (m * k, n * k, m * n))

@@ -1,4 +1,8 @@
 """Families of kernels for sweep.py. Each yields a kernel's text and the targets that can run it."""
+from collections.abc import Iterator
+
+Case = tuple[str, list[str]]
+
 WAVES = {64: ["gfx90a", "gfx942", "gfx950"], 32: ["gfx1201", "gfx1250", "xe-hpg", "xe-hpc"],
          16: ["xe-hpg", "xe-hpc"], 8: ["xe-hpg"]}
 EVERYWHERE = WAVES[64] + WAVES[32]
@@ -7,11 +11,12 @@ STORAGE = BYTES + ["f6e2m3", "f6e3m2", "f4e2m1", "e8m0"]
 NUMBERS = ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64"]
 
 
-def able(targets, name):
+def able(targets: list[str], name: str) -> list[str]:
     return [target for target in targets if (target, name) != ("xe-hpg", "f64")]
 
 
-def kernel(buffers, control, size, wave=None, coordinates="", grid="1"):
+def kernel(buffers: list[tuple[str, str, int]], control: list[str], size: int, wave: int = 0,
+           coordinates: str = "") -> str:
     """Each buffer, a (name, type, count), gives every work-item `count` elements: `%name` is read
     into `%name.v` if its name is in lower case, and written from there if not.
     """
@@ -28,7 +33,7 @@ def kernel(buffers, control, size, wave=None, coordinates="", grid="1"):
             stores.append(f"store_tiled<{element}>(%{name}.v, %{name}, elements=[%{name}.e])")
     return "\n".join([
         f"kernel @test({', '.join(parameters)}) {{",
-        f"launch(workgroup=[{size}], grid=[{grid}]{f', wave={wave}' if wave else ''})",
+        f"launch(workgroup=[{size}], grid=[1]{f', wave={wave}' if wave else ''})",
         "coordinates {", "%item = workitem(0)", "%lane = lane", *dimensions, coordinates, "}",
         "control {", *loads, *control, *stores, "}", "}\n"])
 
@@ -46,7 +51,7 @@ SCALES = {
 }
 
 
-def product(layout, size, share, a, b, scales):
+def product(layout: str, size: int, share: int, a: str, b: str, scales: str) -> Case:
     wave = 32 if layout == "wmma" else 64
     total, factor = ("i32", " * 31") if a in ("i8", "u8") else ("f32", "")
     sums = size * size // wave
@@ -57,7 +62,7 @@ def product(layout, size, share, a, b, scales):
     return kernel(buffers, [line], wave, wave), WAVES[wave][:2 if wave == 32 else 3]
 
 
-def products():
+def products() -> Iterator[Case]:
     shapes = [("mfma", 32), ("wmma", 16), ("mfma_split", 16), ("mfma", 16), ("mfma_split", 32)]
     pairs = [(name, name) for name in ["i8", "u8", "f16", "bf16", "f32"] + STORAGE] + [
         ("f8e4m3", "f8e5m2"), ("f8e5m2fnuz", "f8e4m3fnuz"), ("f8e4m3", "f4e2m1"),
@@ -75,7 +80,7 @@ def products():
     yield product("wmma", 16, 3, "f4e2m1", "f8e4m3", "lane")
 
 
-def scaled_products():
+def scaled_products() -> Iterator[Case]:
     """Everything that gfx950's scaled instruction takes, however the operands are laid out."""
     for layout in ("mfma", "mfma_split"):
         for a, b in [("f8e4m3", "f8e5m2"), ("f8e5m2", "f4e2m1"), ("f6e2m3", "f8e4m3"),
@@ -85,7 +90,7 @@ def scaled_products():
                 yield product(layout, size, share, a, b, scales)[0], ["gfx950"]
 
 
-def rows(name, offset, pitch, count, index):
+def rows(name: str, offset: int, pitch: int, count: int, index: str) -> str:
     """Rows that start at any bit and end out of bounds, read with and without a fill."""
     return f"""kernel @test($X: ptr<{name}>, $Y: ptr<f32>, $offset: {index}, $pitch: {index},
                             $columns: u32, $fill: {name}) {{
@@ -122,7 +127,7 @@ def rows(name, offset, pitch, count, index):
 """
 
 
-def registers(name, count):
+def registers(name: str, count: int) -> str:
     """Parts at odd places, permutations, masks, loops and LDS."""
     order = ", ".join(str(i * 5 % count) for i in range(count))
     return kernel([("a", name, count), ("b", name, count), ("Y", name, count), ("Z", name, count)], [
@@ -145,7 +150,7 @@ def registers(name, count):
         tile %shared -> %a.e, %item""")
 
 
-def send(name, count, wave):
+def send(name: str, count: int, wave: int) -> str:
     return f"""kernel @test($X: ptr<{name}> align(16), $Y: ptr<{name}> align(16), $at: u32) {{
   launch(workgroup=[{wave}], grid=[1], wave={wave})
   sample($at=16)
@@ -162,7 +167,7 @@ def send(name, count, wave):
 """
 
 
-def storage():
+def storage() -> Iterator[Case]:
     for name in ("f4e2m1", "f6e2m3", "f8e4m3"):
         for offset, pitch, count, index in [(0, 1, 1, "u32"), (1, 7, 5, "u32"), (3, 19, 17, "u64"),
                                             (2, 9, 8, "u32"), (7, 33, 32, "u32"), (5, 3, 3, "u64")]:
@@ -173,7 +178,7 @@ def storage():
             yield send(name, 16, wave), WAVES[wave]
 
 
-def conversions():
+def conversions() -> Iterator[Case]:
     """Each sign and exponent that matters, with fractions at and beside every tie; the results go
     through every code, and back. A native NaN may have any code, and comes back as a NaN.
     """
@@ -207,7 +212,7 @@ def conversions():
 """, EVERYWHERE
 
 
-def shuffles():
+def shuffles() -> Iterator[Case]:
     for name, count in [("bool", 5), ("i8", 1), ("f16", 3), ("u64", 2), ("f6e3m2", 8), ("f32", 1)]:
         yield kernel([("a", name, count), ("Y", name, count), ("Z", name, count)], [
             f"%Y.v = shuffle<{name}>(%a.v, %lane ^ %item / 4 % 4)",
@@ -221,7 +226,7 @@ def shuffles():
                          [f"%Y.v = exchange<{name}>(%a.v, width={width})"], 2 * wave, wave), WAVES[wave]
 
 
-def reductions():
+def reductions() -> Iterator[Case]:
     for index, name in enumerate(NUMBERS):
         # Sums that round, and integers with every bit in use.
         value = "%a.v / 3.0" if "f" in name else f"%a.v * {name}(u64(0x9e3779b97f4a7c15))"
@@ -236,7 +241,7 @@ def reductions():
             yield kernel([("a", name, 2), ("Y", name, 15)], lines, size), able(EVERYWHERE, name)
 
 
-def atomic(name, op, shared):
+def atomic(name: str, op: str, shared: bool) -> str:
     """Every work-item updates elements of its own, of which the last are out of bounds or masked, and
     sees the old values. Then many update the same few, where the order cannot matter.
     """
@@ -263,7 +268,7 @@ def atomic(name, op, shared):
     return text.replace("@test(", f"@test($M: ptr<{name}>, ")
 
 
-def atomics():
+def atomics() -> Iterator[Case]:
     for name in NUMBERS[4:]:
         for op in ["add", "min", "max", "exchange", "compare_exchange"] + (
                 [] if "f" in name else ["and", "or", "xor"]):

@@ -1,10 +1,11 @@
 """Writes .npy files without NumPy."""
 import struct
+from collections.abc import Sequence
 
 DTYPES = {"B": "|u1", "e": "<f2", "f": "<f4"}
 
 
-def argument(prefix, name, code, values):
+def argument(prefix: str, name: str, code: str, values: Sequence[float]) -> str:
     """Saves values of this `struct` code, and returns the option that passes them."""
     header = f"{{'descr': '{DTYPES[code]}', 'fortran_order': False, 'shape': ({len(values)},)}}\n"
     with open(f"{prefix}.{name}.npy", "wb") as file:

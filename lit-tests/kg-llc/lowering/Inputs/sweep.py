@@ -11,7 +11,7 @@ import kernels
 import npy
 
 
-def main():
+def main() -> None:
     family, prefix, *rest = sys.argv[1:]
     failures = runs = 0
     noise = npy.argument(prefix, "X", "B", random.Random(1).randbytes(1536))
