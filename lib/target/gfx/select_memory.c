@@ -339,8 +339,11 @@ static bool is_within_reach(const KgMachine *machine, const KgInstruction *input
 }
 
 static bool suits_descriptor(const Selector *selector, const Access *access) {
-    if (selector->machine->frugal || access->member >= UPDATE ||
-        (!access->mask && !access->uniform && is_within_reach(selector->machine, access->input)))
+    if (selector->machine->frugal || access->member >= UPDATE)
+        return false;
+    if (!is_within_reach(selector->machine, access->input))
+        return true;
+    if (!access->mask && !access->uniform)
         return false;
     uint32_t level = kg_max(kg_gfx_level_of(selector, access->base.low),
                             kg_gfx_level_of(selector, access->base.high));

@@ -1,32 +1,43 @@
-"""Prints a kernel for each of gfx942's matrix instructions. The first product is the addend of the
-second, which is read at once.
+"""matrix.py LAYOUT SHAPE...: prints a kernel for each SHAPE, which is A[+B],SIZE,DEPTH[,scaled].
+The first product is the addend of the second, which is read at once.
 """
-SHAPES = [("f16", 32, 8), ("f16", 16, 16), ("bf16", 32, 8), ("bf16", 16, 16),
-          ("i8", 32, 16), ("i8", 16, 32), ("f32", 32, 2), ("f32", 16, 4)]
+import sys
 
-for name, size, depth in SHAPES:
-    total = "i32" if name == "i8" else "f32"
-    inputs, results = size * depth // 64, size * size // 64
-    product = f"multiply<{name}>(%a, %b, %c, shape=[{size}, {size}, {depth}], layout=mfma)"
-    print(f"""kernel @{name}_{size}($Y: ptr<{total}>) {{
-  launch(workgroup=[64], grid=[1], wave=64)
+
+def kernel(layout: str, types: str, size: int, depth: int, scaled: bool) -> str:
+    a, b = types.split("+")[0], types.split("+")[-1]
+    wave = 32 if layout == "wmma" else 64
+    total = "i32" if a in ("i8", "u8") else "f32"
+    inputs, results = size * depth // wave, size * size // wave
+    keys = f", b_type={b}" if a != b else ""
+    keys += ", scale_a=%sa, scale_b=%sb" if scaled else ""
+    product = f"multiply<{a}>(%a, %b, %c, shape=[{size}, {size}, {depth}], layout={layout}{keys})"
+    return f"""kernel @{a}_{b}_{size}_{depth}($Y: ptr<{total}>) {{
+  launch(workgroup=[{wave}], grid=[1], wave={wave})
   coordinates {{
-    %y = user($Y, size={64 * results})
+    %y = user($Y, size={wave * results})
     %item = workitem(0)
     %k = unroll(size={inputs})
     %e = element_number(0, size={results})
     flatten %item, %e -> %y
   }}
   control {{
-    %a = allocate<{name}>(count={inputs})
-    %b = allocate<{name}>(count={inputs})
+    %a = allocate<{a}>(count={inputs})
+    %b = allocate<{b}>(count={inputs})
     unroll(%k) {{
-      %a[%k] = assign<{name}>({name}((%item * 3 + %k) % 7))
-      %b[%k] = assign<{name}>({name}(i32((%item + %k * 5) % 11) - 5))
+      %a[%k] = assign<{a}>({a}((%item * 3 + %k) % 7))
+      %b[%k] = assign<{b}>({b}(i32((%item + %k * 5) % 11) - 5))
     }}
+    %sa = assign<e8m0>(e8m0(1 << %item % 3))
+    %sb = assign<e8m0>(e8m0(1 << %item / 24))
     %c = assign<{total}>(0, count={results})
     %c = {product}
     %c = {product}
     store_tiled<{total}>(%c, %y, elements=[%e])
   }}
-}}""")
+}}"""
+
+
+for shape in sys.argv[2:]:
+    fields = shape.split(",")
+    print(kernel(sys.argv[1], fields[0], int(fields[1]), int(fields[2]), "scaled" in fields))
