@@ -304,8 +304,9 @@ static void expand_instruction(Expander *expander, KgInstruction *instruction) {
         kg_gfx_swap(expander, sources[0], sources[1]);
         break;
     case PAIR:
-        kg_gfx_move(expander, kg_gfx_part(expander, values[0], 0), sources[0]);
-        kg_gfx_move(expander, kg_gfx_part(expander, values[0], 1), sources[1]);
+    case TENSOR_SHAPE:
+        for (uint32_t i = 0; i < instruction->operand_count; i++)
+            kg_gfx_move(expander, kg_gfx_part(expander, values[0], i), sources[i]);
         break;
     case SELECT_DWORD:
         expand_choice(expander, instruction, S_CSELECT_B32, sources[2], sources[3]);

@@ -66,17 +66,14 @@ static void guard(Flow *flow, const KgInstruction *next) {
     retire(&flow->history, SMEM, 0);
 }
 
-// The hardware waits by itself where scalar and vector accesses take turns. No count relies on a
-// tensor load.
+// The hardware waits by itself where scalar and vector accesses take turns.
 static void issue(Flow *flow, const KgInstruction *instruction) {
     History *history = &flow->history;
     Unit unit = row_of(instruction)->unit;
-    bool is_counted = instruction->opcode != TENSOR_TO_LDS;
-    if (is_counted)
-        retire(history, unit == VMEM ? SMEM : VMEM, 0);
+    retire(history, unit == VMEM ? SMEM : VMEM, 0);
     uint32_t kept = 0;
     KG_FOR_EACH (Recent, access, history) {
-        access->age += is_counted && unit == VMEM && access->age < LONGEST_RUN;
+        access->age += unit == VMEM && access->age < LONGEST_RUN;
         if (access->instruction != instruction)
             history->items[kept++] = *access;
     }
@@ -91,6 +88,8 @@ static void step(Flow *flow, uint32_t place) {
         see_wait(&flow->history, next);
     guard(flow, next);
     KG_PUSH(flow->arena, &flow->out, next);
+    if (next->opcode == TENSOR_TO_LDS) // it reads its descriptor once
+        return;
     if ((unit == VMEM || unit == SMEM) && next->operand_count)
         issue(flow, next);
     if (unit == VMEM && kg_gfx_counter(flow->machine, next) != LOAD_COUNTER)

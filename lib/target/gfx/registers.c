@@ -44,6 +44,7 @@ static void constrain(const KgMachine *machine, const KgInstruction *instruction
     // A load that is replayed after a page fault must find its address as it was.
     constraints->early_clobber =
         unit == MATRIX || unit == VMEM || unit == SMEM || instruction->opcode == DESCRIPTOR ||
+        instruction->opcode == TENSOR_SHAPE ||
         (has_trait(instruction, WIDE_SHIFT) && chip_has(machine, KG_GFX_SHIFT_COUNT_BUG));
 }
 

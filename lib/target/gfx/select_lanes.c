@@ -4,11 +4,17 @@
 
 enum { QUAD = 4, ROW = 16, SWIZZLE_REACH = 32 };
 
-// Before gfx12, beyond a quad, a row can only be mirrored, in whole or by halves, or rotated.
-static bool suits_dpp(const KgMachine *machine, uint32_t flipped) {
-    if (chip_has(machine, KG_GFX_12))
-        return flipped < ROW;
-    return flipped < QUAD || flipped == ROW / 2 - 1 || flipped == ROW / 2 || flipped == ROW - 1;
+static KgValue flip(Selector *selector, Opcode opcode, KgValue value, uint32_t flipped) {
+    return flipped ? kg_gfx_emit_with(selector, opcode, flipped, single(value), single(0)).low
+                   : value;
+}
+
+// Before gfx12, quads change places only as a row is mirrored, in whole or by halves, or rotated.
+// A second move then orders each quad.
+static KgValue flip_in_row(Selector *selector, KgValue value, uint32_t flipped) {
+    static const uint32_t by_quads[] = {0, ROW / 2 - 1, ROW / 2, ROW - 1};
+    uint32_t first = chip_has(selector->machine, KG_GFX_12) ? flipped : by_quads[flipped / QUAD];
+    return flip(selector, V_MOV_DPP, flip(selector, V_MOV_DPP, value, first), flipped ^ first);
 }
 
 static KgValue permute(Selector *selector, KgValue value, KgValue lane) {
@@ -17,10 +23,10 @@ static KgValue permute(Selector *selector, KgValue value, KgValue lane) {
 }
 
 static KgValue select_xor(Selector *selector, KgValue value, uint32_t flipped) {
-    if (flipped < SWIZZLE_REACH) {
-        Opcode opcode = suits_dpp(selector->machine, flipped) ? V_MOV_DPP : DS_SWIZZLE_B32;
-        return kg_gfx_emit_with(selector, opcode, flipped, single(value), single(0)).low;
-    }
+    if (flipped < ROW)
+        return flip_in_row(selector, value, flipped);
+    if (flipped < SWIZZLE_REACH)
+        return flip(selector, DS_SWIZZLE_B32, value, flipped);
     KgValue all = number(selector, UINT32_MAX);
     KgValue lane = DERIVE(selector, V_MBCNT_LO_U32_B32, all, number(selector, 0));
     lane = DERIVE(selector, V_MBCNT_HI_U32_B32, all, lane);

@@ -1,11 +1,10 @@
 // Selection of a tensor load, whose descriptor is two groups of scalars. The fields are those of
-// LLVM's lowering of amdgpu.make_dma_descriptor, for two dimensions; docs/target-gfx.md lists them.
+// AMD's CDNA5 ISA, section 10.11, as its emulator reads them, for two dimensions.
 #include "support/bits.h"
 #include "target/gfx/selector.h"
 
 enum {
-    FIRST_GROUP = 4,
-    SECOND_GROUP = 8,
+    SHAPE_WORDS = 8,
     ONE_TENSOR = 1,
     ELEMENT_SHIFT = 16,
     PADS = 1 << 20,
@@ -59,30 +58,40 @@ static KgValue bound_word(Selector *selector, const KgInstruction *input, unsign
     return DERIVE(selector, S_LSHL_B32, value, number(selector, 16));
 }
 
-void kg_gfx_select_tensor(Selector *selector, const KgInstruction *input) {
+// The second group, which is made before the loops that do not change it.
+static KgValue shape_of(Selector *selector, const KgInstruction *input) {
     const KgMachine *machine = selector->machine;
     uint32_t rows = constant_at(machine, kg_operands(input), KG_TENSOR_TILE_ROWS);
     uint32_t columns = constant_at(machine, kg_operands(input), KG_TENSOR_TILE_COLUMNS);
-    KgValue words[FIRST_GROUP + SECOND_GROUP] = {number(selector, ONE_TENSOR),
-                                                 source(selector, input, KG_TENSOR_LDS_ADDRESS),
-                                                 source(selector, input, KG_TENSOR_BASE_LOW),
-                                                 0,
-                                                 number(selector, control_word(machine, input)),
-                                                 0,
-                                                 0,
-                                                 number(selector, columns << 16),
-                                                 number(selector, rows),
-                                                 source(selector, input, KG_TENSOR_PITCH),
-                                                 number(selector, 0),
-                                                 number(selector, 0)};
-    words[3] = DERIVE(selector, S_OR_B32, source(selector, input, KG_TENSOR_BASE_HIGH),
-                      number(selector, IMAGE_TYPE));
-    words[FIRST_GROUP + 1] = bound_word(selector, input, KG_TENSOR_COLUMNS, columns);
-    words[FIRST_GROUP + 2] = bound_word(selector, input, KG_TENSOR_ROWS, rows);
-    for (size_t i = 0; i < KG_COUNT_OF(words); i++)
-        words[i] = kg_gfx_to_tuple(selector, words[i], SCALAR);
+    KgValue words[SHAPE_WORDS] = {number(selector, control_word(machine, input))};
+    words[1] = bound_word(selector, input, KG_TENSOR_COLUMNS, columns);
+    words[2] = bound_word(selector, input, KG_TENSOR_ROWS, rows);
+    words[3] = number(selector, columns << 16);
+    words[4] = number(selector, rows);
+    words[5] = source(selector, input, KG_TENSOR_PITCH);
+    words[6] = words[7] = number(selector, 0);
+
+    uint32_t resume = selector->level, level = machine->frugal ? resume : 0;
+    for (unsigned i = 0; i < SHAPE_WORDS; i++)
+        level = kg_max(level, kg_gfx_level_of(selector, words[i]));
+    selector->level = level;
+    KgInstruction model = {.opcode = TENSOR_SHAPE, .result_count = 1, .operand_count = SHAPE_WORDS};
+    KgValue shape =
+        kg_gfx_make_result(selector, kg_gfx_append(selector, model, words), 0, SCALAR, SHAPE_WORDS);
+    selector->level = resume;
+    return shape;
+}
+
+void kg_gfx_select_tensor(Selector *selector, const KgInstruction *input) {
+    KgValue high = DERIVE(selector, S_OR_B32, source(selector, input, KG_TENSOR_BASE_HIGH),
+                          number(selector, IMAGE_TYPE));
+    KgValue operands[] = {
+        number(selector, ONE_TENSOR), source(selector, input, KG_TENSOR_LDS_ADDRESS),
+        source(selector, input, KG_TENSOR_BASE_LOW), high, shape_of(selector, input)};
+    for (size_t i = 0; i < KG_COUNT_OF(operands); i++)
+        operands[i] = kg_gfx_to_tuple(selector, operands[i], SCALAR);
     KgInstruction model = {
-        .opcode = TENSOR_TO_LDS, .flags = input->flags, .operand_count = KG_COUNT_OF(words)};
-    kg_gfx_append(selector, model, words);
+        .opcode = TENSOR_TO_LDS, .flags = input->flags, .operand_count = KG_COUNT_OF(operands)};
+    kg_gfx_append(selector, model, operands);
     selector->open_read_count = 0;
 }

@@ -28,8 +28,8 @@ def kernel(layout: str, types: str, size: int, depth: int, scaled: bool) -> str:
       %a[%k] = assign<{a}>({a}((%item * 3 + %k) % 7))
       %b[%k] = assign<{b}>({b}(i32((%item + %k * 5) % 11) - 5))
     }}
-    %sa = assign<e8m0>(e8m0(1 << %item % 3))
-    %sb = assign<e8m0>(e8m0(1 << %item / 24))
+    %sa = assign<e8m0>(bitcast<e8m0>(u8(126 + %item % 3)))
+    %sb = assign<e8m0>(bitcast<e8m0>(u8(127 + %item / 24)))
     %c = assign<{total}>(0, count={results})
     %c = {product}
     %c = {product}
