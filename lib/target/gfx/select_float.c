@@ -171,8 +171,20 @@ static Operand power_of_two(Selector *selector, Operand x) {
     return scale_where(selector, tiny, power, -64);
 }
 
+// The input whose bits this one has, from some lane.
+static KgValue before_crossing(const KgMachine *machine, KgValue input) {
+    const KgInstruction *maker = kg_value(machine, input)->definition;
+    if (!maker || maker->opcode < KG_M_SHUFFLE || maker->opcode > KG_M_SWAP_LANES)
+        return input;
+    const KgValue *operands = kg_operands(maker);
+    return maker->opcode != KG_M_SWAP_LANES || operands[0] == operands[1] ? operands[0] : input;
+}
+
 static bool may_signal(const Selector *selector, const KgInstruction *input, unsigned index) {
     const KgValue *halves = kg_operands(input) + (input->type == KG_F64 ? 2 * index : index);
+    KgValue crossed = before_crossing(selector->machine, halves[0]);
+    if (input->type == KG_F32)
+        halves = &crossed;
     const KgValueInfo *top = kg_value(selector->machine, halves[input->type == KG_F64]);
     uint32_t exponent = input->type == KG_F64 ? 0x7ff00000 : 0x7f800000;
     const KgInstruction *maker = top->definition;

@@ -177,6 +177,9 @@ static KgValue select_insert(Selector *selector, const KgInstruction *input) {
     KgValue base = source(selector, input, 0), field = source(selector, input, 1);
     if (!is_vector(selector, base) && !is_vector(selector, field))
         return insert_in_scalar(selector, input);
+    KgValue pair = kg_gfx_fuse_roundings(selector, input);
+    if (pair)
+        return pair;
     uint32_t shift = 8 * input->immediate, mask = kg_low_mask(8 * input->bytes);
     bool field_fits = maximum_of(selector, input, 1) <= mask || shift + 8 * input->bytes == 32;
     if (field_fits && maximum_of(selector, input, 0) >> shift == 0)

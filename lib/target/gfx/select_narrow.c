@@ -73,3 +73,29 @@ KgValue kg_gfx_select_narrow(Selector *selector, const KgInstruction *input) {
     // Those that round two at once get the same one twice.
     return OP(selector, opcode, value, source(selector, input, input->operand_count - 1));
 }
+
+// Both inputs in one instruction's low bits, if they are roundings to one type that fills `bytes`.
+static KgValue round_pair(Selector *selector, KgValue low_input, KgValue high_input,
+                          unsigned bytes) {
+    const KgInstruction *low = kg_gfx_foldable(selector, low_input, KG_M_CONVERT);
+    const KgInstruction *high = kg_gfx_foldable(selector, high_input, KG_M_CONVERT);
+    if (!low || !high || low->type != high->type || kg_type_bytes(low->type) != bytes ||
+        !kg_gfx_narrow_opcode(selector->machine, low))
+        return 0;
+    return OP(selector, kg_gfx_narrow_opcode(selector->machine, low), source(selector, low, 0),
+              source(selector, high, 0));
+}
+
+KgValue kg_gfx_fuse_roundings(Selector *selector, const KgInstruction *insert) {
+    enum { LOW_HALVES = 0x05040100 };
+    const KgValue *operands = kg_operands(insert);
+    if (insert->immediate == insert->bytes)
+        return round_pair(selector, operands[0], operands[1], insert->bytes);
+    const KgInstruction *third = kg_gfx_foldable(selector, operands[0], KG_M_INSERT);
+    if (insert->immediate != 3 || !third || third->immediate != 2 || third->bytes != 1)
+        return 0;
+    KgValue upper = round_pair(selector, kg_operands(third)[1], operands[1], 1);
+    return upper ? OP(selector, V_PERM_B32, upper, source(selector, third, 0),
+                      number(selector, LOW_HALVES))
+                 : 0;
+}

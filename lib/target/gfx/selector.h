@@ -182,6 +182,8 @@ Operand kg_gfx_typed_source(const Selector *selector, const KgInstruction *input
 // select_narrow.c. The opcode is NONE if the chip has none for this conversion or rounding.
 Opcode kg_gfx_narrow_opcode(const KgMachine *machine, const KgInstruction *input);
 KgValue kg_gfx_select_narrow(Selector *selector, const KgInstruction *input);
+// An insertion that packs what two roundings give, as one of both; else 0.
+KgValue kg_gfx_fuse_roundings(Selector *selector, const KgInstruction *insert);
 
 // select_lanes.c
 Operand kg_gfx_select_lanes(Selector *selector, const KgInstruction *input);
