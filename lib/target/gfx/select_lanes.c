@@ -33,6 +33,16 @@ static KgValue select_xor(Selector *selector, KgValue value, uint32_t flipped) {
     return permute(selector, value, DERIVE(selector, V_XOR_B32, number(selector, flipped), lane));
 }
 
+// Whether the shuffle's lane is each lane's own index XOR a constant.
+static bool flips_index(const KgMachine *machine, const KgInstruction *input, uint32_t *flipped) {
+    *flipped = input->immediate;
+    if (input->opcode == KG_M_SHUFFLE_XOR)
+        return true;
+    const KgInstruction *lane = kg_defined_by(machine, kg_operands(input)[1], KG_M_XOR);
+    return lane && kg_defined_by(machine, kg_operands(lane)[0], KG_M_LANE_ID) &&
+           kg_value_is_constant(machine, kg_operands(lane)[1], flipped) && *flipped < machine->wave;
+}
+
 Operand kg_gfx_select_lanes(Selector *selector, const KgInstruction *input) {
     KgValue value = source(selector, input, 0);
     if (input->opcode == KG_M_SWAP_LANES)
@@ -40,8 +50,9 @@ Operand kg_gfx_select_lanes(Selector *selector, const KgInstruction *input) {
                     single(value), single(source(selector, input, 1)));
     if (!is_vector(selector, value))
         return single(value);
-    if (input->opcode == KG_M_SHUFFLE_XOR)
-        return single(select_xor(selector, value, input->immediate));
+    uint32_t flipped;
+    if (flips_index(selector->machine, input, &flipped))
+        return single(select_xor(selector, value, flipped));
     KgValue lane = source(selector, input, 1);
     return single(is_vector(selector, lane) ? permute(selector, value, lane)
                                             : OP(selector, V_READLANE_B32, value, lane));
