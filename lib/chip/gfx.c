@@ -23,7 +23,7 @@ enum {
     .invalidate_for_device = "global_inv scope:SCOPE_DEV"
 
 const KgGfxChip kg_gfx90a = {
-    .features = KG_GFX_FULL_F64 | KG_GFX_BUFFER_SCRATCH | KG_GFX_SHIFT_COUNT_BUG,
+    .features = KG_GFX_FULL_F64 | KG_GFX_SCRATCH_BY_HAND | KG_GFX_SHIFT_COUNT_BUG,
     .hazards = KG_HAZARDS_CDNA2,
     CDNA_LIMITS, .shared_lds = 64 * KIB, .longest_instruction = 2,
     .caches = {.streaming = {" glc slc", " glc slc"},

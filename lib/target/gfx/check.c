@@ -15,7 +15,7 @@ static bool takes_constant(const KgMachine *machine, char letter, KgValue value)
 static const char *operand_fault(const KgMachine *machine, const KgInstruction *instruction,
                                  char letter, KgValue value) {
     static const char *const letters[] = {
-        [SCALAR] = "xcsXCSMKPqQenimwz", [VECTOR] = "xvXVdotuabrhw", [ACCUMULATOR] = "drg"};
+        [SCALAR] = "xcsXCSMKPqQenimwz", [VECTOR] = "xvXVdotuabrhw", [ACCUMULATOR] = "rg"};
     const KgValueInfo *info = kg_value(machine, value);
     if (!info->definition)
         return takes_constant(machine, letter, value) ? NULL : "a constant that it cannot encode";
@@ -25,7 +25,7 @@ static const char *operand_fault(const KgMachine *machine, const KgInstruction *
     if (info->size != kg_gfx_width(machine, instruction, letter) ||
         info->physical % alignment_of(info->file, info->size))
         return "a tuple of the wrong size or alignment";
-    bool is_special = info->file == SCALAR && info->physical >= VCC;
+    bool is_special = info->file == SCALAR && info->physical >= SCALAR_COUNT;
     if (!is_special && info->physical + info->size > machine->used[info->file])
         return "a register beyond those declared";
     return NULL;

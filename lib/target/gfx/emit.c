@@ -207,19 +207,22 @@ static void fit_vector_sources(Selector *selector, const OpcodeRow *row, Operand
     }
 }
 
+// How many values the result with this letter is.
+static unsigned values_in(const OpcodeRow *row, char letter) {
+    return letter == 'd' ? row->dwords : letter == 'V' || letter == 'S' ? 2 : 1;
+}
+
 static Operand make_results(Selector *selector, KgInstruction *instruction) {
     unsigned next = 0;
     for (const char *letter = row_of(instruction)->results; *letter; letter++) {
-        File file = *letter == 'v' || *letter == 'V' ? VECTOR : SCALAR;
-        unsigned width = kg_gfx_width(selector->machine, instruction, *letter);
-        if (*letter == 'V' || *letter == 'S') {
-            kg_gfx_make_result(selector, instruction, next++, file, 1);
-            width = 1;
-        }
-        KgValue value = kg_gfx_make_result(selector, instruction, next++, file, width);
+        File file = *letter == 'v' || *letter == 'V' || *letter == 'd' ? VECTOR : SCALAR;
+        unsigned count = values_in(row_of(instruction), *letter);
+        unsigned size = count > 1 ? 1 : kg_gfx_width(selector->machine, instruction, *letter);
+        while (count--)
+            kg_gfx_make_result(selector, instruction, next++, file, size);
         if (*letter == 'M') {
-            kg_value(selector->machine, value)->is_bool = true;
-            selector->second_result = value;
+            selector->second_result = instruction->values[next - 1];
+            kg_value(selector->machine, selector->second_result)->is_bool = true;
         }
     }
     bool is_wide = next > 1 && !kg_value(selector->machine, instruction->values[1])->is_bool;
@@ -244,7 +247,7 @@ Operand kg_gfx_emit(Selector *selector, Opcode opcode, const Operand *given) {
     KgInstruction model = {.opcode = opcode};
     KgValue operands[2 * KG_COUNT_OF(sources)];
     for (const char *letter = row->results; *letter; letter++)
-        model.result_count += *letter == 'V' || *letter == 'S' ? 2 : 1;
+        model.result_count += values_in(row, *letter);
     for (unsigned i = 0; row->operands[i]; i++) {
         model.flags |= sources[i].modifiers << i;
         operands[model.operand_count++] = sources[i].low;

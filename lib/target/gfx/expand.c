@@ -26,7 +26,7 @@ static KgInstruction *create(Expander *expander, Opcode opcode, const KgValue *v
 
 static void append(Expander *expander, KgInstruction *instruction) {
     if (instruction->opcode == LABEL)
-        expander->scratch_page = 0;
+        expander->page = 0;
     if (instruction->opcode == LABEL || writes_scc(instruction))
         expander->scc_setter = instruction->opcode == LABEL ? NULL : instruction;
     KG_PUSH(expander->arena, &expander->out, instruction);

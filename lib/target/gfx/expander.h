@@ -19,9 +19,7 @@ typedef struct Expander {
     KgValue mask;
     uint32_t masked_from;
 
-    // The scalars that reach scratch, and the bytes that the offset is known to stand for, or 0.
-    KgValue scratch_descriptor, scratch_offset;
-    uint32_t scratch_page;
+    KgValue page_register, page; // of scratch: a scalar, and the constant that it has or 0
 } Expander;
 
 // A value that names these registers.

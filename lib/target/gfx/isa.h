@@ -88,7 +88,15 @@ static inline bool writes_scc(const KgInstruction *instruction) {
 typedef enum File { SCALAR, VECTOR, ACCUMULATOR } File;
 
 // Scalar registers by their number in the encodings.
-enum { SCALAR_COUNT = 102, VCC = 106, TTMP0 = 108, M0 = 124, EXEC = 126, VECTOR_COUNT = 256 };
+enum {
+    SCALAR_COUNT = 102,
+    FLAT_SCRATCH = 102,
+    VCC = 106,
+    TTMP0 = 108,
+    M0 = 124,
+    EXEC = 126,
+    VECTOR_COUNT = 256
+};
 
 // In scalar registers.
 static inline unsigned mask_size(const KgMachine *machine) {

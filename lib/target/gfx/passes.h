@@ -70,9 +70,6 @@ bool kg_gfx_check(KgMachine *machine);
 void kg_gfx_guard_scalars(KgMachine *machine);
 void kg_gfx_guard_replay(KgMachine *machine);
 
-// How many scalars the allocator must leave for reaching scratch.
-uint32_t kg_gfx_scratch_scalars(const KgMachine *machine);
-
 bool kg_gfx_takes(const KgMachine *machine, const KgInstruction *model, const KgValue *operands);
 bool kg_gfx_can_access(const KgMachine *machine, unsigned flags, unsigned dwords,
                        unsigned alignment);

@@ -25,13 +25,15 @@ static void print_special(KgText *out, const KgValueInfo *info) {
     } else if (info->physical >= TTMP0 && info->physical < M0) {
         kg_text_format(out, "ttmp%u", (unsigned)info->physical - TTMP0);
     } else {
-        kg_text_put(out, info->physical < EXEC ? "vcc" : "exec");
+        kg_text_put(out, info->physical < VCC    ? "flat_scratch"
+                         : info->physical < EXEC ? "vcc"
+                                                 : "exec");
         kg_text_put(out, info->size == 2 ? "" : info->physical % 2 ? "_hi" : "_lo");
     }
 }
 
 static void print_register(KgText *out, const KgValueInfo *info) {
-    if (info->file == SCALAR && info->physical >= VCC) {
+    if (info->file == SCALAR && info->physical >= SCALAR_COUNT) {
         print_special(out, info);
         return;
     }

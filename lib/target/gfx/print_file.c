@@ -147,16 +147,16 @@ static void print_fields(KgText *out, const char *before, const char *between, c
 static void print_descriptor(KgText *out, const KgMachine *machine) {
     const Target *target = target_of(machine);
     bool gfx12 = chip_has(machine, KG_GFX_12), scratch = machine->scratch_size;
-    bool scratch_buffer = scratch && chip_has(machine, KG_GFX_BUFFER_SCRATCH);
+    bool by_hand = scratch && chip_has(machine, KG_GFX_SCRATCH_BY_HAND);
     const Field fields[] = {
         {"group_segment_fixed_size", machine->lds_size, true},
         {"private_segment_fixed_size", machine->scratch_size, scratch},
         {"kernarg_size", machine->argument_size, true},
-        {"user_sgpr_private_segment_buffer", 1, scratch_buffer},
         {"user_sgpr_kernarg_segment_ptr", target->has_argument_pointer, true},
+        {"user_sgpr_flat_scratch_init", 1, by_hand},
         {"wavefront_size32", machine->wave == 32, gfx12},
-        {"system_sgpr_private_segment_wavefront_offset", 1, scratch_buffer},
-        {"enable_private_segment", 1, scratch && !scratch_buffer},
+        {"system_sgpr_private_segment_wavefront_offset", 1, by_hand},
+        {"enable_private_segment", 1, scratch && !by_hand},
         {"system_sgpr_workgroup_id_x", target->has_workgroup_id[0], true},
         {"system_sgpr_workgroup_id_y", target->has_workgroup_id[1], true},
         {"system_sgpr_workgroup_id_z", target->has_workgroup_id[2], true},

@@ -44,12 +44,12 @@ static void constrain(const KgMachine *machine, const KgInstruction *instruction
     // A load that is replayed after a page fault must find its address as it was.
     constraints->early_clobber =
         unit == MATRIX || unit == VMEM || unit == SMEM || instruction->opcode == DESCRIPTOR ||
-        instruction->opcode == TENSOR_SHAPE ||
+        instruction->opcode == TENSOR_SHAPE || instruction->opcode == V_CVT_F32_FP4S ||
         (has_trait(instruction, WIDE_SHIFT) && chip_has(machine, KG_GFX_SHIFT_COUNT_BUG));
 }
 
 bool kg_gfx_allocate(KgMachine *machine) {
-    uint32_t scalars = SCALAR_COUNT - (machine->uses_scratch ? kg_gfx_scratch_scalars(machine) : 0);
+    uint32_t scalars = SCALAR_COUNT - machine->uses_scratch; // one is for its page
     uint32_t vectors =
         kg_min(register_share(machine), VECTOR_COUNT) - target_of(machine)->has_accumulators;
     uint32_t granule = gfx_of(machine)->vector_granule;

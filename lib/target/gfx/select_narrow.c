@@ -31,6 +31,9 @@ Opcode kg_gfx_narrow_opcode(const KgMachine *machine, const KgInstruction *input
         way = (Way){V_PRNG_B32, KG_GFX_PRNG};
     else if (input->opcode == KG_M_STOCHASTIC)
         way = ways[input->type].stochastic;
+    else if (input->opcode == KG_M_CONVERT && input->variant == KG_F4E2M1 &&
+             chip_has(machine, KG_GFX_FROM_EIGHT_FP4))
+        way = (Way){V_CVT_F32_FP4S, KG_GFX_FROM_EIGHT_FP4};
     else if (input->opcode == KG_M_CONVERT && input->type == KG_F32)
         way = ways[input->variant].widen;
     else if (input->opcode == KG_M_CONVERT && input->variant == KG_F32)
@@ -42,16 +45,16 @@ static Operand unit_scale(const Selector *selector) {
     return single(number(selector, kg_f32_bits(1)));
 }
 
-// One instruction gives both halves of a byte, and lies just before if the other was wanted too.
-static KgValue widen_fp4(Selector *selector, KgValue packed, uint32_t nibble) {
-    packed = kg_gfx_to_file(selector, packed, VECTOR);
-    const KgInstruction *last = KG_LAST(&KG_LAST(&selector->levels).code);
-    if (last->opcode == V_CVT_F32_FP4 && kg_operands(last)[0] == packed &&
-        last->immediate == nibble / 2)
-        return last->values[nibble % 2];
-    Operand pair =
-        kg_gfx_emit_with(selector, V_CVT_F32_FP4, nibble / 2, single(packed), unit_scale(selector));
-    return nibble % 2 ? pair.high : pair.low;
+// One instruction gives the elements of a byte, or of the whole dword, and serves them all.
+static KgValue widen_fp4(Selector *selector, Opcode opcode, KgValue packed, uint32_t nibble) {
+    enum { UNIT_SCALES = 0x7f7f7f7f };
+    uint32_t count = opcode == V_CVT_F32_FP4S ? 8 : 2;
+    KgValue scale = count == 8 ? number(selector, UNIT_SCALES) : unit_scale(selector).low;
+    // The last source is not read, but tells the bytes apart.
+    KgValue first = DERIVE(selector, opcode, packed, scale, number(selector, nibble / count));
+    KgInstruction *convert = kg_value(selector->machine, first)->definition;
+    convert->immediate = nibble / count;
+    return convert->values[nibble % count];
 }
 
 // No source says what becomes of a NaN, so it is made 0 first.
@@ -64,8 +67,8 @@ static KgValue round_to_fp4(Selector *selector, KgValue value) {
 KgValue kg_gfx_select_narrow(Selector *selector, const KgInstruction *input) {
     Opcode opcode = kg_gfx_narrow_opcode(selector->machine, input);
     KgValue value = source(selector, input, 0);
-    if (opcode == V_CVT_F32_FP4)
-        return widen_fp4(selector, value, input->immediate);
+    if (opcode == V_CVT_F32_FP4 || opcode == V_CVT_F32_FP4S)
+        return widen_fp4(selector, opcode, value, input->immediate);
     if (opcode == V_CVT_FP4_F32)
         return round_to_fp4(selector, value);
     if (kg_gfx_opcodes[opcode].traits & PICKS_BYTE)
