@@ -176,39 +176,45 @@ static void write_results(Access *access) {
 
 // Accesses
 
-static bool is_inside(const Access *access) {
-    if (access->machine->instruction->pipe == PIPE_SLM)
-        return access->address + access->size <= access->machine->slm.size;
-    return find_global(access, true);
+// NULL outside the memory. It finds no race, and no never-written byte.
+static const uint8_t *peek(const Access *access) {
+    const KgSharedMemory *slm = &access->machine->slm;
+    if (access->machine->instruction->pipe != PIPE_SLM)
+        return find_global(access, true);
+    return access->address + access->size <= slm->size ? slm->bytes + access->address : NULL;
 }
 
-// A loop of these stands in for a 16-bit atomic, so one half of the dword may lie outside the
-// memory or never have been written. That half reads as 0, and stays as it is.
+static bool read_for_update(Access *access) {
+    return move(access, false) && (access->message->operation == LSC_EXCHANGE ||
+                                   !memchr(access->undefined, UINT8_MAX, access->size) ||
+                                   kg_xe_sim_fault_undefined(access->machine, "an atomic", 0));
+}
+
+// A loop of these stands in for a 16-bit atomic. So a half that is to stay as it is may be another
+// thread's, or never written, or even outside the memory.
 static bool compare_and_exchange_dword(Access *access, const uint64_t operands[2]) {
     Access halves[2]; // too large to clear
-    uint32_t inside = 0, present = 0, old = 0;
+    uint32_t inside = 0, changing = 0, old = 0;
     for (uint32_t i = 0; i < 2; i++) {
         Access *half = memcpy(&halves[i], access, offsetof(Access, bytes));
         half->size = 2;
         half->address += 2ULL * i;
-        if (!is_inside(half))
-            continue;
-        inside++;
-        if (!move(half, false))
-            return false;
-        if (load_bits(half->undefined, 2))
-            continue;
-        present |= 1U << i;
-        old |= load_bits(half->bytes, 2) << 16 * i;
+        const uint8_t *bytes = peek(half);
+        if ((uint16_t)((operands[0] ^ operands[1]) >> 16 * i)) {
+            changing |= 1U << i;
+            if (!read_for_update(half))
+                return false;
+        }
+        inside += bytes != NULL;
+        old |= (bytes ? load_bits(bytes, 2) : 0) << 16 * i;
     }
-    if (!present)
-        return inside ? kg_xe_sim_fault_undefined(access->machine, "an atomic", 0)
-                      : report_outside(access, true);
+    if (!inside)
+        return report_outside(access, true);
     store_bits(access->bytes, 4, old);
     store_bits(access->undefined, 4, 0);
     write_results(access);
-    FOR_EACH_LANE (i, present) {
-        store_bits(halves[i].bytes, 2, (old == operands[0] ? operands[1] : old) >> 16 * i);
+    FOR_EACH_LANE (i, old == operands[0] ? changing : 0) {
+        store_bits(halves[i].bytes, 2, operands[1] >> 16 * i);
         if (!move(&halves[i], true))
             return false;
     }
@@ -223,10 +229,8 @@ static bool run_atomic(Access *access) {
             return false;
     if (message->operation == LSC_COMPARE_EXCHANGE && access->size == 4)
         return compare_and_exchange_dword(access, operands);
-    if (!move(access, false))
+    if (!read_for_update(access))
         return false;
-    if (message->operation != LSC_EXCHANGE && memchr(access->undefined, UINT8_MAX, access->size))
-        return kg_xe_sim_fault_undefined(access->machine, "an atomic", 0);
     memcpy(&old, access->bytes, access->size);
     write_results(access);
     if (message->operation == LSC_ATOMIC_LOAD)

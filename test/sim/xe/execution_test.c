@@ -56,7 +56,7 @@ static const struct {
      {9, 10, 11, 12},
      0},
     {"mov (8) r20:d 0:w; mov (8) r21:d 2:w; shl (8) r12:d r11:d 16:w; add (8) r13:d r12:d "
-     "0x10005:d {I@1}\n"
+     "0x10000:d {I@1}\n"
      "store.slm.d16u32.a32 (8) [r21:1] r20:1 {A@1,$1}\n"
      "atomic_icas.slm.d32.a32 (8) r10:1 [r20:1] r12:2 {$2}",
      {0, 0x10000, 0x20000, 0x30000, 0x40000, 0x50000, 0x60000, 0x70000},
@@ -242,6 +242,22 @@ START_TEST(atomic_load_only_reads) {
 }
 END_TEST
 
+// Thread 0 stores the low half of a dword, while thread 1 tries to change one half or the other.
+START_TEST(compare_exchange_races_only_where_it_would_change) {
+    Kernel kernel = {
+        .text = kg_format(test_context->arena,
+                          "(W) mov (1) r20:ud 0:ud; (W) mov (1) r21:ud %u:ud\n"
+                          "(W) atomic_store.slm.d32.a32 (1) null:0 [r20:1] r20:1 {A@1,$1}\n" BARRIER
+                          "(W) cmp (1) (eq)f0.0 null:d r3.0:d 0:w\n"
+                          "(W&f0.0) store.slm.d16u32.a32 (1) [r20:1] r20:1 {$1}\n"
+                          "(W&~f0.0) atomic_icas.slm.d32.a32 (1) null:0 [r20:1] r20:2 {$2}",
+                          1U << 16 * _i),
+        .items = 16};
+    ck_assert_int_eq(run_kernel(&kernel), _i ? KG_OK : KG_FAULTED);
+    ck_assert_contains(test_diagnostics(), _i ? "" : "SLM race");
+}
+END_TEST
+
 void register_execution_tests(TCase *tests) {
     tcase_add_loop_test(tests, program_gives_its_lanes, 0, KG_COUNT_OF(rows));
     tcase_add_loop_test(tests, result_is_ready_after_eleven_instructions, 9, 11);
@@ -251,6 +267,7 @@ void register_execution_tests(TCase *tests) {
     tcase_add_test(tests, thread_may_spin_until_a_later_one_stores);
     tcase_add_loop_test(tests, fence_and_atomic_hand_over_slm, 0, 2);
     tcase_add_test(tests, atomic_load_only_reads);
+    tcase_add_loop_test(tests, compare_exchange_races_only_where_it_would_change, 0, 2);
     tcase_add_test(tests, label_picks_the_kernel);
     tcase_add_test(tests, trace_and_statistics_show_the_run);
 }

@@ -70,6 +70,9 @@ static const struct {
     {"cmp (8) (ne)f0.0 null:w r2:w r2:w\n(W&f0.0.any16h) jmpi next; next:", "reaches a branch", 9,
      0},
     {"(f1.0) sel (8) r21:d r2:d r2:d\n" SLM_LOAD, "reaches an address", 9, 8},
+    {SLM_ADDRESS
+     "(W) mov (1) r22:ud 1:ud; (W) atomic_icas.slm.d32.a32 (1) null:0 [r21:1] r21:2 {A@1,$1}",
+     "reaches an atomic", 8, 0},
     // Buffers.
     {"(W) add (1) r1.0:ud r1.0:ud 996:uw; sync.nop null {I@1}; " LOAD,
      "lane 0 reads 32 bytes at 0x7000013e4, outside every buffer", 8, 0},
