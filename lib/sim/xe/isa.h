@@ -94,9 +94,9 @@ typedef enum Form { FORM_ALU, FORM_DPAS, FORM_SEND, FORM_BRANCH, FORM_SYNC, FORM
 enum {
     ON_INTEGERS = 1,
     ON_FLOATS = 2,
-    ON_NUMBERS = ON_INTEGERS | ON_FLOATS,
-    ON_QWORDS = 1024,
+    ON_QWORDS = 1024, // an integer of 64 bits needs this too
     ON_DOUBLES = 2048,
+    ON_NUMBERS = ON_INTEGERS | ON_FLOATS,
     IS_LOGIC = 4 | ON_INTEGERS,             // a negated source is complemented
     ON_DWORDS = 8 | ON_INTEGERS,            // and on nothing narrower
     IS_MATH = 16 | ON_FLOATS,               // has a unit of its own
