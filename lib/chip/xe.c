@@ -17,7 +17,8 @@ const KgXeChip kg_xe_hpc = {
     .device_scope = GPU,
     .kept_a_bytes = 1024,
     .traits = XE_HAS_QWORDS | XE_HAS_MACL | XE_HAS_MATH_PIPE | XE_HAS_WIDE_ATOMICS |
-              XE_NAMES_PIPES | XE_READS_SOURCES_LATE | XE_REORDERS_FLAGS | XE_MERGES_BYTES,
+              XE_NAMES_PIPES | XE_READS_SOURCES_LATE | XE_REORDERS_FLAGS | XE_MERGES_BYTES |
+              XE_ENDS_WITH_TOKEN,
     .platform = "xehpc",
     .product_family = 1271,
 };

@@ -18,6 +18,7 @@ typedef enum XeTrait {
     XE_READS_SOURCES_LATE = 1 << 7, // `.src` may come before a message has read all its sources
     XE_REORDERS_FLAGS = 1 << 8,     // flags are not kept in order from one pipe to another
     XE_MERGES_BYTES = 1 << 9,       // writing a byte rewrites its neighbour
+    XE_ENDS_WITH_TOKEN = 1 << 10,   // the last message cannot encode a distance alone
 } XeTrait;
 
 typedef struct KgXeChip {

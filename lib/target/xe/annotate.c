@@ -213,7 +213,7 @@ static void take_waits(const Annotator *annotator, XeInstruction *instruction, W
     bool joins = waits->distance && joins_token(annotator, instruction, waits->pipe, &written);
     if (instruction->opcode == XE_NOTHING)
         return;
-    if (instruction->token_use) {
+    if (instruction->token_use || instruction->options & XE_END_OF_THREAD) {
         if (joins)
             take_distance(instruction, waits, written);
     } else if (joins && waits->results) {

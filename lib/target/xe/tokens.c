@@ -12,7 +12,8 @@ enum { WORDS = XE_MAX_REGISTERS / 64 };
 // What the instructions behind one token may still do.
 typedef struct Pending {
     uint64_t reads[WORDS], writes[WORDS];
-    uint8_t units; // a bit for each XeUnit
+    uint64_t folded; // all those words in one, for a quick test
+    uint8_t units;   // a bit for each XeUnit
     uint8_t traffic;
 } Pending;
 
@@ -25,7 +26,7 @@ typedef struct Sweep {
     KgArena *arena;
     unsigned register_shift; // from the address of a byte
     unsigned kept_a_bytes;
-    bool reads_late;
+    bool reads_late, ends_with_token;
     State state;
     State **at_label; // what jumps bring there
     bool *passed;     // by label
@@ -58,6 +59,8 @@ static Pending footprint(const Sweep *sweep, const XeInstruction *first,
         for (unsigned i = 0; i < KG_COUNT_OF(instruction->operands); i++)
             add_registers(sweep, i ? pending.reads : pending.writes, &instruction->operands[i],
                           instruction->lanes);
+    for (unsigned i = 0; i < WORDS; i++)
+        pending.folded |= pending.reads[i] | pending.writes[i];
     return pending;
 }
 
@@ -102,6 +105,7 @@ static bool add_pending(Pending *into, const Pending *from) {
         into->reads[i] |= from->reads[i];
         into->writes[i] |= from->writes[i];
     }
+    into->folded |= from->folded;
     into->units |= from->units;
     into->traffic |= from->traffic;
     return grew;
@@ -109,8 +113,9 @@ static bool add_pending(Pending *into, const Pending *from) {
 
 static bool merge(State *into, const State *from) {
     bool grew = false;
-    for (unsigned token = 0; token < XE_TOKENS; token++)
-        grew |= add_pending(&into->tokens[token], &from->tokens[token]);
+    for (unsigned rest = from->busy; rest; rest &= rest - 1)
+        grew |= add_pending(&into->tokens[kg_trailing_zeros(rest)],
+                            &from->tokens[kg_trailing_zeros(rest)]);
     into->busy |= from->busy;
     return grew;
 }
@@ -123,6 +128,8 @@ static void find_waits(Sweep *sweep, XeInstruction *instruction, const Pending *
     for (unsigned rest = state->busy; rest; rest &= rest - 1) {
         unsigned token = kg_trailing_zeros(rest);
         Pending *pending = &state->tokens[token];
+        if (!(pending->folded & own->folded) && !instruction->awaits)
+            continue;
         bool in_order = pending->units == own->units && instruction->unit != XE_MATH;
         bool overwrites = overlap(pending->reads, own->writes) && !in_order;
         if ((overwrites && sweep->reads_late && pending->units != 1 << XE_SYSTOLIC) ||
@@ -200,7 +207,7 @@ static void issue(Sweep *sweep, XeInstruction *first, XeInstruction *last) {
     }
     Pending own = footprint(sweep, first, last);
     find_waits(sweep, first, &own);
-    if (!first->unit)
+    if (!first->unit || (first->options & XE_END_OF_THREAD && !sweep->ends_with_token))
         return;
     if (!last->token_use)
         choose_token(sweep, last);
@@ -242,6 +249,7 @@ bool kg_xe_assign_tokens(KgMachine *machine) {
     Sweep sweep = {.arena = arena,
                    .register_shift = kg_trailing_zeros(xe_register_bytes(machine)),
                    .kept_a_bytes = machine->chip->xe->kept_a_bytes,
+                   .ends_with_token = xe_has(machine, XE_ENDS_WITH_TOKEN),
                    .reads_late = xe_has(machine, XE_READS_SOURCES_LATE),
                    .at_label = KG_NEW_ARRAY(arena, State *, kernel->label_count + 1),
                    .passed = KG_NEW_ARRAY(arena, bool, kernel->label_count + 1)};
