@@ -1,4 +1,6 @@
 libkgir_la_SOURCES += \
+	lib/target/gfx/access.c \
+	lib/target/gfx/access.h \
 	lib/target/gfx/accumulators.c \
 	lib/target/gfx/back_end.c \
 	lib/target/gfx/branches.c \
@@ -30,6 +32,7 @@ libkgir_la_SOURCES += \
 	lib/target/gfx/select_memory.c \
 	lib/target/gfx/select_narrow.c \
 	lib/target/gfx/select_order.c \
+	lib/target/gfx/select_shared.c \
 	lib/target/gfx/select_tensor.c \
 	lib/target/gfx/selector.h \
 	lib/target/gfx/spelling.c \
