@@ -23,6 +23,9 @@ static inline void add_operand(Access *access, Operand operand) {
         access->operands[access->operand_count++] = operand.high;
 }
 
+Access kg_gfx_describe_access(Selector *selector, const KgInstruction *input);
+
+// Either may be 0, for none.
 KgValue kg_gfx_add_offsets(Selector *selector, KgValue a, KgValue b);
 
 // Leaves in the immediate only the bits of `kept`, and returns `offset` plus the others.
@@ -30,12 +33,16 @@ KgValue kg_gfx_spill_immediate(Selector *selector, Access *access, KgValue offse
 
 // The whole offset in one vector, but for what fits the immediate.
 KgValue kg_gfx_vector_offset(Selector *selector, Access *access, uint32_t kept);
-Access kg_gfx_describe_access(Selector *selector, const KgInstruction *input);
+
+// These of the input's operands, as one operand of the assembly.
 void kg_gfx_add_vectors(Selector *selector, Access *access, uint32_t first, uint32_t count);
 
 // A copy's data is its address in LDS, which stands elsewhere.
 void kg_gfx_add_data(Selector *selector, Access *access);
+
+// Adds the instruction, under the mask if one is left, and gives the input its results.
 KgInstruction *kg_gfx_finish_access(Selector *selector, Access *access, Opcode opcode);
+
 void kg_gfx_select_shared(Selector *selector, Access *access);
 
 #endif

@@ -3,10 +3,10 @@
 #include "target/gfx/isa.h"
 
 // clang-format off
-#define SIZES(NAME, head, small)                                       \
-    [NAME##_B8]  = head small "8", [NAME##_B16] = head small "16",     \
-    [NAME##_B32] = head "b32",     [NAME##_B64] = head "b64",          \
-    [NAME##_B96] = head "b96",     [NAME##_B128] = head "b128"
+#define SIZES(NAME, head, small)                                        \
+    [NAME##_B8]  = (head small "8"), [NAME##_B16]  = (head small "16"), \
+    [NAME##_B32] = (head "b32"),     [NAME##_B64]  = (head "b64"),      \
+    [NAME##_B96] = (head "b96"),     [NAME##_B128] = (head "b128")
 
 static const char *const gfx12_mnemonics[OPCODE_COUNT] = {
     [S_ADD_U32]       = "s_add_co_u32",      [S_ADDC_U32]    = "s_add_co_ci_u32",
