@@ -144,11 +144,11 @@ static void spread_over_lanes(Lowering *lowering, const KgSides *sides) {
     uint32_t widest = machine->chip->access_bytes * 8 / kg_memory_bits(sides->load.type);
     uint32_t slice = choose_slice(lowering, &sides->load, (uint32_t)kg_min(count / lanes, widest));
     KgValue lane = kg_lower_entry(lowering, KG_M_LANE_ID, 0);
+    KgValue own = kg_emit_with(emitter, KG_M_MULTIPLY, lane, slice);
     for (uint32_t done = 0; done < count && kg_lower_has_room(lowering); done += lanes * slice) {
-        KgValue working = kg_dword(machine, (uint32_t)kg_min(lanes, (count - done) / slice));
-        lowering->mask = kg_emit_compare(emitter, KG_LESS, KG_U32, lane, working);
-        KgValue first = kg_emit_with(emitter, KG_M_ADD,
-                                     kg_emit_with(emitter, KG_M_MULTIPLY, lane, slice), done);
+        KgValue taken = kg_dword(machine, (uint32_t)kg_min((uint64_t)lanes * slice, count - done));
+        lowering->mask = kg_emit_compare(emitter, KG_LESS, KG_U32, own, taken);
+        KgValue first = kg_emit_with(emitter, KG_M_ADD, own, done);
         give_elements(lowering, &sides->load.access.elements, (KgScalar){.low = first});
         kg_lower_through_registers(lowering, sides, slice);
     }

@@ -18,10 +18,10 @@ static const char *piece_obstacle(const Copy *copy, uint32_t bytes) {
     const KgKernel *kernel = copy->builder.kernel;
     uint32_t bits = kg_memory_bits(copy->load->type), piece = bytes * 8 / bits;
     uint32_t items = kg_workgroup_size(kernel), columns = copy->sizes[COLUMNS];
-    if (bytes * 8 % bits)
+    if (!piece || bytes * 8 % bits)
         return "a piece would hold part of an element";
     uint32_t pieces = columns / piece;
-    if (columns % piece ||
+    if (!pieces || columns % piece ||
         (pieces % items && (items % pieces || copy->sizes[ROWS] % (items / pieces))))
         return "its pieces do not divide evenly among the work-items";
     if (copy->run % piece || copy->alignment < bytes || copy->swizzle.unit % piece)

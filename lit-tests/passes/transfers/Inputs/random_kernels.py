@@ -129,8 +129,8 @@ def trial(seed: int) -> tuple[list[str], str]:
     target = rng.choice(list(WAVES) + native * 5)
     wave = WAVES[target]
     text = by_items(rng, wave, type_, kind == 0) if kind < 2 else (by_waves, turned)[kind - 2](rng, wave, type_)
-    options = rng.choice([[], [], ["-O0"], ["--direct-bytes=4"], ["--unroll-factor=2"], ["--tdm-loads=0"]])
-    return ["kg-run", f"-mcpu={target}", "--compare", *options], text
+    option = rng.choice(["-O2", "-O2", "-O0", "--direct-bytes=4", "--unroll-factor=2", "--tdm-loads=0"])
+    return ["kg-run", f"-mcpu={target}", "--compare", option], text
 
 
 def main() -> None:
