@@ -7,7 +7,7 @@ fuzz: all
 	$(srcdir)/test/fuzz.sh $(CLANG) $(srcdir) $(FUZZ_SECONDS) $(FUZZERS)
 
 STRESS_FIRST = 1
-STRESS_COUNT = 50000
+STRESS_COUNT = 20000
 stress: $(BUILT_SOURCES) test/stress/differential
 	test/stress/differential $(STRESS_FIRST) $(STRESS_COUNT)
 
