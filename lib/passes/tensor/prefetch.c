@@ -124,14 +124,11 @@ typedef struct Touched {
     KgIds all;
 } Touched;
 
-// Of a transfer, only the side in LDS counts.
 static Touched find_touched(Prefetcher *prefetcher, const KgRegion *operations) {
     KgArena *arena = prefetcher->run->arena;
     Touched touched = {0};
     KG_FOR_EACH (KgNode *const, node, operations) {
-        KgNode sides[2];
-        bool two = kg_tensor_sides(*node, sides) == 2;
-        kg_find_effects(&prefetcher->effects, two ? &sides[1] : *node, true);
+        kg_find_effects(&prefetcher->effects, *node, true);
         KG_FOR_EACH (const KgEffect, effect, &prefetcher->effects.list) {
             if (!kg_map_get(&touched.reads, effect->symbol) &&
                 !kg_map_get(&touched.writes, effect->symbol))
@@ -267,10 +264,23 @@ static void use_doubled(void *data, KgNode *node) {
             *name = kg_map_get(&pipeline->doubled, *name);
 }
 
+// Where a transfer reads from may change with the trip, so only its store counts.
+static Touched find_committed(const Pipeline *pipeline) {
+    KgRegion stores = own_list(pipeline->kernel, pipeline->commit);
+    KG_FOR_EACH (KgNode *, node, &stores) {
+        if (!kg_is_transfer(*node))
+            continue;
+        KgSides *sides = KG_NEW(pipeline->prefetcher->run->arena, KgSides);
+        *sides = kg_transfer_sides(*node);
+        *node = &sides->store;
+    }
+    return find_touched(pipeline->prefetcher, &stores);
+}
+
 static void make_halves(Pipeline *pipeline, const Touched *use) {
     const KgPassRun *run = pipeline->prefetcher->run;
     KgKernel *kernel = pipeline->kernel;
-    Touched commit = find_touched(pipeline->prefetcher, &pipeline->commit);
+    Touched commit = find_committed(pipeline);
     const char *obstacle = find_obstacle_to_halves(pipeline, &commit, use);
     if (!obstacle && !run->options[OPTION_BUFFERS] && run->chip &&
         2 * kg_tensor_lds_bytes(kernel) > run->chip->lds_size)
