@@ -181,7 +181,7 @@ static void select_access(Selector *selector, bool is_block) {
     for (uint32_t first = 0, length = 0; first < count; first += length) {
         length = (uint32_t)kg_min(count - first, longest_piece(selector, is_block));
         if (is_block || length > 4)
-            length = 1U << (kg_bit_length(length) - 1);
+            length = (1U << kg_bit_length(length)) / 2;
         select_piece(selector, first, length, is_block);
     }
     if (loads && access->flags & KG_ACCESS_SCOPED)
