@@ -58,8 +58,10 @@ static void put_region(KgText *out, const KgMachine *machine, const XeOperand *o
     unsigned stride = operand->stride, bytes = kg_xe_types[operand->type].bytes;
     if (operand->kind == XE_REGION)
         put_numbered(out, ".", (operand->bits & (xe_register_bytes(machine) - 1)) / bytes);
+    // Xe-HPC holds even a null destination to its limits on packed words.
     if (!index && !stride)
-        stride = operand->kind == XE_REGION && bytes < 4 ? 4 / bytes : 1;
+        stride =
+            (operand->kind == XE_REGION || operand->kind == XE_NULL) && bytes < 4 ? 4 / bytes : 1;
     if (operand->kind == XE_INDEXED && stride) {
         kg_text_put(out, "<1,0>");
         return;

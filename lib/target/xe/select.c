@@ -8,10 +8,10 @@
 enum {
     MAX_ARGUMENT_BYTES = 4 * XE_MAX_VECTOR, // later arguments are fetched where they are used
     FRUGAL_ARGUMENT_BYTES = 64,
-    WORKING_SCALARS = 8,
     HOISTED_SCALARS = 24, // for each loop
-    WORKING_VECTORS =
-        10, // that hoisting leaves for addresses, sequences and the allocator's copies
+    // What hoisting leaves for addresses, sequences and the allocator's copies.
+    WORKING_SCALARS = 8,
+    WORKING_VECTORS = 10,
 };
 
 // The one instruction of this kind, which stands at the start of the kernel.
