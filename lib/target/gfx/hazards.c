@@ -237,7 +237,7 @@ static bool must_end_clause(const Flow *flow, const KgInstruction *next) {
             break;
         if (++length == LONGEST_CLAUSE)
             return true;
-        loads |= earlier->result_count != 0;
+        loads |= earlier->result_count || next->result_count;
         clashes |= overwrites_source(machine, next, earlier) ||
                    overwrites_source(machine, earlier, next) ||
                    overwrites_source(machine, earlier, earlier);
