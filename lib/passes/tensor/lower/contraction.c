@@ -40,20 +40,18 @@ static uint32_t given_depth(const Contraction *contraction) {
                : depth;
 }
 
-static uint32_t elements_in(const KgType types[2], uint32_t bytes) {
-    if (kg_type_bits(types[0]) == 4 && kg_type_bits(types[1]) == 4)
-        return 2 * bytes;
-    return bytes / (uint32_t)kg_max(kg_unit_bytes(types[0]), kg_unit_bytes(types[1]));
+static uint32_t depth_in(uint32_t bytes, const KgType types[2]) {
+    return (uint32_t)kg_min(elements_in(bytes, types[0]), elements_in(bytes, types[1]));
 }
 
 static uint32_t usual_depth(const Contraction *contraction) {
     const KgMatrixInstruction *instruction = contraction->instruction;
     KgType stored[] = {stored_type(contraction, 0), stored_type(contraction, 1)};
     if (!instruction)
-        return (uint32_t)kg_min(elements_in(stored, TILE_BYTES), MAX_MULTIPLY_ADD_DEPTH);
+        return (uint32_t)kg_min(depth_in(TILE_BYTES, stored), MAX_MULTIPLY_ADD_DEPTH);
     Supply supply = kg_tensor_supply(contraction->lowering, contraction->value);
     bool roomy = supply == SUPPLY_READY && contraction->lowering->run->chip->lds_size > MUCH_LDS;
-    uint64_t depth = elements_in(contraction->inputs, TILE_BYTES << roomy);
+    uint64_t depth = depth_in(TILE_BYTES << roomy, contraction->inputs);
     if (supply == SUPPLY_NARROW)
         return (uint32_t)kg_round_up(kg_min(depth, MAX_NARROW_DEPTH), instruction->k);
     // A whole tile of pre-shuffled scales gives each lane whole dwords.
@@ -192,8 +190,6 @@ void kg_tensor_contract(Lowering *lowering, Layout *layout, const Value *value, 
                                .value = value,
                                .result = layout,
                                .summed = KG_NEW_ARRAY(lowering->arena, Axis, summed->count)};
-    for (unsigned side = 0; side < 2; side++)
-        kg_tensor_map_axes(value, side, contraction.places[side]);
     if (summed->count) {
         contraction.tiled = kg_tensor_pick_depth_axis(lowering, value) - SUMMED;
         contraction.extent = value->sides[0]->extents.items[summed->items[contraction.tiled]];

@@ -13,7 +13,6 @@ typedef struct Contraction {
     const KgMatrixInstruction *instruction; // NULL for multiply-adds
     KgType inputs[2];                       // what the product takes the operands in
     KgExpr sums;
-    uint32_t places[2][MAX_RANK];
     Axis *summed;
     uint32_t tiled, depth; // the summed axis that is cut into tiles, and their size
     KgExpr extent;         // of that axis
@@ -36,17 +35,8 @@ KgExpr kg_tensor_emit_operand(const Contraction *contraction, unsigned side, Lay
 KgExpr kg_tensor_emit_scales(const Contraction *contraction, unsigned side, const Layout *layout,
                              KgRegion *region);
 
-// MAX_RANK if the operand has no axis at that place.
-static inline uint32_t axis_at_place(const Contraction *contraction, unsigned side,
-                                     uint32_t place) {
-    uint32_t axis = 0;
-    while (axis < MAX_RANK && contraction->places[side][axis] != place)
-        axis++;
-    return axis;
-}
-
 static inline bool has_place(const Contraction *contraction, unsigned side, uint32_t place) {
-    return axis_at_place(contraction, side, place) < MAX_RANK;
+    return kg_tensor_axis_at(contraction->value, side, place) < MAX_RANK;
 }
 
 // The operand that brings the rows or the columns.

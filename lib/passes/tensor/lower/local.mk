@@ -9,6 +9,7 @@ libkgir_la_SOURCES += \
 	lib/passes/tensor/lower/operands.c \
 	lib/passes/tensor/lower/plan.c \
 	lib/passes/tensor/lower/products.c \
+	lib/passes/tensor/lower/tiles.c \
 	lib/passes/tensor/lower/values.c \
 	lib/passes/tensor/lower/views.c
 

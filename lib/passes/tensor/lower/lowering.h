@@ -10,6 +10,7 @@ enum { MAX_RANK = 64, MAX_DIGITS = 6 };
 
 enum {
     NATIVE_BLOCK = 32,  // the elements with one scale in an instruction that takes scales
+    WIDE_BYTES = 16,    // of an access to global memory or LDS
     SHUFFLED_WAVE = 64, // the lanes that pre-shuffled scales are laid out for
 };
 
@@ -121,6 +122,9 @@ Values kg_tensor_needed(Lowering *lowering, const Values *roots);
 enum { SUMMED = MAX_RANK };
 void kg_tensor_map_axes(const Value *contraction, unsigned side, uint32_t places[MAX_RANK]);
 
+// MAX_RANK if the operand has no axis at that place.
+uint32_t kg_tensor_axis_at(const Value *contraction, unsigned side, uint32_t place);
+
 // The axis of an operand that pre-shuffled scales cut into tiles of rows: its last free one.
 uint32_t kg_tensor_row_axis(const Value *contraction, unsigned side);
 
@@ -140,7 +144,7 @@ ByteGroup kg_tensor_byte_group(Lowering *lowering, const Value *store);
 // plan.c
 void kg_tensor_plan(Lowering *lowering, Space *space);
 
-// The size that the macro_tiles of a contraction give to the axis at a place, or 0.
+// tiles.c. The size that the macro_tiles of a contraction give to the axis at a place, or 0.
 uint32_t kg_tensor_declared_size(Lowering *lowering, const Value *contraction, uint32_t place);
 
 // That size, else the option's, else 0.
@@ -223,6 +227,16 @@ static inline uint32_t block_axis(const Value *contraction, unsigned side) {
 
 static inline bool takes_scales(const KgMatrixInstruction *instruction) {
     return instruction && strcmp(instruction->input, KG_ANY_NARROW) == 0;
+}
+
+static inline uint32_t size_in(const KgNode *tiling, uint32_t axis) {
+    return tiling && axis < tiling->macro_tile.sizes.count ? tiling->macro_tile.sizes.items[axis]
+                                                           : 0;
+}
+
+// How many elements fill that many bytes. Those of six bits count as bytes.
+static inline uint32_t elements_in(uint32_t bytes, KgType type) {
+    return kg_type_bits(type) == 4 ? 2 * bytes : bytes / kg_unit_bytes(type);
 }
 
 static inline bool is_multiple(const Lowering *lowering, KgExpr expr, uint32_t divisor) {

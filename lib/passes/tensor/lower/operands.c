@@ -5,7 +5,8 @@
 
 Layout kg_tensor_operand_layout(const Contraction *contraction, unsigned side) {
     const Value *operand = contraction->value->sides[side];
-    uint32_t rank = operand->extents.count;
+    uint32_t rank = operand->extents.count, places[MAX_RANK];
+    kg_tensor_map_axes(contraction->value, side, places);
     Layout layout = {
         .axes = KG_NEW_ARRAY(contraction->lowering->arena, Axis, rank),
         .rank = rank,
@@ -13,7 +14,7 @@ Layout kg_tensor_operand_layout(const Contraction *contraction, unsigned side) {
         .staged = contraction->depth > 1 &&
                   (!operand->tiling || operand->tiling->macro_tile.staging != KG_STAGING_VGPR)};
     for (uint32_t axis = 0; axis < rank; axis++) {
-        uint32_t place = contraction->places[side][axis];
+        uint32_t place = places[axis];
         layout.axes[axis] =
             place < SUMMED ? contraction->result->axes[place] : contraction->summed[place - SUMMED];
     }
@@ -137,7 +138,8 @@ static void clear_padding(const Contraction *contraction, unsigned side, const L
     KgKernel *kernel = contraction->kernel;
     if (!is_ragged(contraction) || contraction->lowering->failed)
         return;
-    const Axis *axis = &layout->axes[axis_at_place(contraction, side, SUMMED + contraction->tiled)];
+    const Axis *axis =
+        &layout->axes[kg_tensor_axis_at(contraction->value, side, SUMMED + contraction->tiled)];
     KgExpr extent = as_unsigned(kernel, contraction->extent);
     KgExpr within = kg_tensor_spell(kernel, axis->digits + 1, axis->count - 1);
     KgExpr index = kg_tensor_scale_add(
@@ -177,9 +179,8 @@ static KgExpr scale_element(KgKernel *kernel, KgType type, KgExpr element, KgExp
 static KgExpr make_wide(const Contraction *contraction, unsigned side, KgExpr operand) {
     KgKernel *kernel = contraction->kernel;
     const KgSymbol *symbol = kg_symbol(kernel, operand);
-    uint32_t count = symbol->count;
     return kg_tensor_register(kernel, kg_fresh_name(kernel, symbol->name, "wide"),
-                              contraction->inputs[side], count);
+                              contraction->inputs[side], symbol->count);
 }
 
 static KgExpr apply_scales(const Contraction *contraction, unsigned side, const Layout *layout,

@@ -13,75 +13,8 @@ enum {
     WAVE_SUMS = 64 * 64, // of one wave, where the operands need little room
     MAX_SUMS = 1024,     // bounds the code that spills them
     MAX_ELEMENTS = 256,  // of one tensor in one lane
-    WIDE_BYTES = 16,
-    WIDE_STORE = 4, // elements: the neighbours that every matrix layout has in one lane
+    WIDE_STORE = 4,      // elements: the neighbours that every matrix layout has in one lane
 };
-
-static uint32_t size_in(const KgNode *tiling, uint32_t axis) {
-    return tiling && axis < tiling->macro_tile.sizes.count ? tiling->macro_tile.sizes.items[axis]
-                                                           : 0;
-}
-
-// MAX_RANK if the operand has no axis at that place.
-static uint32_t axis_at(const Value *contraction, unsigned side, uint32_t place) {
-    uint32_t places[MAX_RANK], axis = 0;
-    kg_tensor_map_axes(contraction, side, places);
-    while (axis < MAX_RANK && places[axis] != place)
-        axis++;
-    return axis;
-}
-
-uint32_t kg_tensor_declared_size(Lowering *lowering, const Value *contraction, uint32_t place) {
-    uint32_t size = size_in(contraction->tiling, place);
-    for (unsigned side = 0; side < 2; side++) {
-        const KgNode *tiling = contraction->sides[side]->tiling;
-        uint32_t own = size_in(tiling, axis_at(contraction, side, place));
-        if (own && size && own != size)
-            kg_tensor_refuse(lowering, tiling,
-                             "this tile has %u elements on an axis where another tile of the same "
-                             "contraction has %u",
-                             own, size);
-        size = own ? own : size;
-    }
-    return size;
-}
-
-uint32_t kg_tensor_tile_size(Lowering *lowering, const Value *contraction, uint32_t place,
-                             unsigned option) {
-    uint32_t declared = kg_tensor_declared_size(lowering, contraction, place),
-             wanted = lowering->run->options[option];
-    if (declared && wanted && declared != wanted)
-        kg_report(lowering->kernel->context, KG_WARNING, contraction->node->location,
-                  "%s=%u is not used, because a macro_tile says %u",
-                  kg_lower_tensors_pass.options[option].name, wanted, declared);
-    if (declared > kg_lower_tensors_pass.options[option].limit)
-        kg_tensor_refuse(lowering, contraction->node, "a tile has at most %u elements on an axis",
-                         kg_lower_tensors_pass.options[option].limit);
-    return declared ? declared : wanted;
-}
-
-uint32_t kg_tensor_pick_axis(Lowering *lowering, const Value *contraction, uint32_t first,
-                             uint32_t end) {
-    uint64_t best = 0;
-    uint32_t picked = first;
-    for (uint32_t place = first; place < end; place++) {
-        uint64_t score = (uint64_t)kg_tensor_declared_size(lowering, contraction, place) * 4;
-        for (unsigned side = 0; side < 2; side++) {
-            uint32_t axis = axis_at(contraction, side, place);
-            score += axis < MAX_RANK &&
-                     kg_tensor_is_contiguous(lowering, contraction->sides[side], axis);
-        }
-        picked = score >= best ? place : picked;
-        best = kg_max(best, score);
-    }
-    return picked;
-}
-
-uint32_t kg_tensor_pick_depth_axis(Lowering *lowering, const Value *contraction) {
-    uint32_t end = SUMMED + contraction->node->contraction.a_dims.count;
-    return has_block_scales(contraction) ? end - 1
-                                         : kg_tensor_pick_axis(lowering, contraction, SUMMED, end);
-}
 
 // A contraction's two tiled axes: by operand at first, and then as rows and columns.
 typedef struct Product {
@@ -90,29 +23,6 @@ typedef struct Product {
     uint32_t wanted_sums;
     uint32_t sums; // contractions in the space, which all keep their results at once
 } Product;
-
-// The neighbours that a wide access moves. Six-bit elements count as bytes.
-static uint32_t wide_length(KgType type) {
-    return kg_type_bits(type) == 4 ? 2 * WIDE_BYTES : WIDE_BYTES / kg_unit_bytes(type);
-}
-
-static Supply supply_of(Lowering *lowering, const Value *contraction, unsigned side) {
-    const Value *operand = contraction->sides[side];
-    const KgMatrixInstruction *row = kg_tensor_instruction(lowering, contraction, 0, 0);
-    uint32_t deep = axis_at(contraction, side, kg_tensor_pick_depth_axis(lowering, contraction));
-    Supply supply = SUPPLY_NARROW;
-    for (uint32_t axis = 0; operand->source == operand && axis < operand->axes.count; axis++)
-        if (supply != SUPPLY_READY &&
-            kg_tensor_moves_wide(lowering, operand, axis, wide_length(operand->node->type)))
-            supply = axis == deep && row && kg_tensor_takes_as_they_are(row, contraction)
-                         ? SUPPLY_READY
-                         : SUPPLY_WIDE;
-    return supply;
-}
-
-Supply kg_tensor_supply(Lowering *lowering, const Value *contraction) {
-    return (Supply)kg_min(supply_of(lowering, contraction, 0), supply_of(lowering, contraction, 1));
-}
 
 static uint32_t wanted_sums(const KgChip *chip, Supply supply) {
     return (uint32_t)kg_min(supply == SUPPLY_READY ? WAVE_SUMS / chip->matrix_wave : WANTED_SUMS,
@@ -133,9 +43,22 @@ static void turn_to(Product *product, unsigned role, uint32_t axis) {
     swap(product->waves);
 }
 
+// A 2D block load can turn the operand that brings the columns, but not the other.
+static void orient_for_blocks(Lowering *lowering, Product *product) {
+    const Value *contraction = product->contraction;
+    uint32_t deep = kg_tensor_pick_depth_axis(lowering, contraction);
+    unsigned rows_side = kg_tensor_axis_at(contraction, 1, product->axes[ROWS]) < MAX_RANK;
+    bool contiguous[2];
+    for (unsigned side = 0; side < 2; side++)
+        contiguous[side] = kg_tensor_is_contiguous(lowering, contraction->sides[side],
+                                                   kg_tensor_axis_at(contraction, side, deep));
+    if (!contiguous[rows_side] && contiguous[!rows_side])
+        turn_to(product, ROWS, product->axes[COLUMNS]);
+}
+
 // Neighbouring lanes hold neighbouring columns. With a matrix instruction, a lane holds
 // neighbouring rows, and those are better for the output's contiguous axis if it is stored wide.
-static void orient(const Lowering *lowering, const Space *space, Product *product, bool matrix) {
+static void orient(Lowering *lowering, const Space *space, Product *product, bool matrix) {
     const Value *store = space->stores.items[0];
     uint32_t axes[] = {product->axes[COLUMNS], product->axes[ROWS]};
     for (unsigned i = 0; i < 2; i++)
@@ -144,6 +67,8 @@ static void orient(const Lowering *lowering, const Space *space, Product *produc
     for (unsigned i = 0; i < 2 && matrix; i++)
         if (kg_tensor_moves_wide(lowering, store, axes[i], WIDE_STORE))
             turn_to(product, ROWS, axes[i]);
+    if (matrix && kg_chip_has(lowering->run->chip, KG_FEATURE_BLOCK_2D))
+        orient_for_blocks(lowering, product);
     turn_to(product, matrix ? ROWS : COLUMNS, space->group.axis);
 }
 
@@ -356,7 +281,7 @@ static uint32_t run_length(const Lowering *lowering, const Space *space, uint32_
             return space->group.size;
         if (!(*value)->axes.count)
             continue;
-        length = (uint32_t)kg_min(length, wide_length((*value)->node->type));
+        length = (uint32_t)kg_min(length, elements_in(WIDE_BYTES, (*value)->node->type));
         packing = (uint32_t)kg_max(packing, kg_type_packing((*value)->node->type));
     }
     length = (uint32_t)kg_max(length, packing);

@@ -1,10 +1,7 @@
 // The product of one tile of each operand: by multiply-adds, by `multiply` or by `dpas`.
 #include "passes/tensor/lower/contraction.h"
 
-enum {
-    READ_BYTES = 16, // the widest read from LDS; it may feed several instructions
-    DPAS_DWORDS = 8, // in a row of either operand
-};
+enum { DPAS_DWORDS = 8 }; // in a row of either operand
 
 static Digit step_digit(const Contraction *contraction, uint32_t depth) {
     return kg_tensor_digit(&contraction->builder, KG_DIM_UNROLL,
@@ -55,10 +52,11 @@ static Layout lay_out_fragment(const Contraction *contraction, Fragment fragment
     unsigned side = side_of(contraction, fragment.role);
     uint32_t place = contraction->result->matrix->axes[fragment.role];
     Layout layout = kg_tensor_operand_layout(contraction, side);
-    set_digits(&layout.axes[axis_at_place(contraction, side, place)], fragment.across,
+    set_digits(&layout.axes[kg_tensor_axis_at(contraction->value, side, place)], fragment.across,
                fragment.across_count);
-    set_digits(&layout.axes[axis_at_place(contraction, side, SUMMED + contraction->tiled)],
-               fragment.along, fragment.along_count);
+    set_digits(
+        &layout.axes[kg_tensor_axis_at(contraction->value, side, SUMMED + contraction->tiled)],
+        fragment.along, fragment.along_count);
     add_elements(contraction->lowering->arena, &layout, fragment.elements, fragment.element_count);
     return layout;
 }
@@ -132,14 +130,14 @@ static KgExpr emit_scales(const Contraction *contraction, unsigned role, Digit s
                            1);
 }
 
-// The elements of a lane for one `multiply`. Both operands order the summed axis alike, so without
-// scales that may be more than one instruction takes.
+// The elements of a lane for one `multiply`. Both operands order the summed axis alike, so one wide
+// read may feed several instructions.
 static uint32_t lane_depth(const Contraction *contraction) {
     const KgMatrixInstruction *instruction = contraction->instruction;
     uint32_t each = instruction->k / contraction->result->matrix->lanes[ROWS].size;
     uint32_t bytes = (uint32_t)kg_max(kg_unit_bytes(stored_type(contraction, 0)),
                                       kg_unit_bytes(stored_type(contraction, 1)));
-    return each * largest_divisor(contraction->depth / instruction->k, READ_BYTES / bytes / each);
+    return each * largest_divisor(contraction->depth / instruction->k, WIDE_BYTES / bytes / each);
 }
 
 static KgLayout layout_of(const Contraction *contraction) {

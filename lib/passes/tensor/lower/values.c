@@ -234,6 +234,14 @@ void kg_tensor_map_axes(const Value *contraction, unsigned side, uint32_t places
             places[axis] = next++;
 }
 
+uint32_t kg_tensor_axis_at(const Value *contraction, unsigned side, uint32_t place) {
+    uint32_t places[MAX_RANK], axis = 0;
+    kg_tensor_map_axes(contraction, side, places);
+    while (axis < MAX_RANK && places[axis] != place)
+        axis++;
+    return axis;
+}
+
 uint32_t kg_tensor_row_axis(const Value *contraction, unsigned side) {
     uint32_t places[MAX_RANK], last = 0;
     kg_tensor_map_axes(contraction, side, places);
