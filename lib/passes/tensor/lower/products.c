@@ -194,7 +194,8 @@ static void multiply_blocks(const Contraction *contraction, KgRegion *region) {
     KG_PUSH(kernel->arena, &node->matrix.shape, depth);
 }
 
-// Registers are few, so only one pair of A's blocks is held at a time.
+// Registers are few, so only one pair of A's blocks is held at a time, unless one 2D block load
+// brings two pairs.
 static void multiply_dpas(const Contraction *contraction, KgRegion *region) {
     KgKernel *kernel = contraction->kernel;
     const Builder *builder = &contraction->builder;
@@ -208,16 +209,21 @@ static void multiply_dpas(const Contraction *contraction, KgRegion *region) {
     kg_tensor_spread(builder, matrix->lanes[COLUMNS].load, KG_DIM_WAVE_TILE_INDEX,
                      (DigitModel[]){{"laneRow", 0, rows_a_grf}, {"laneDeep", 1, DPAS_DWORDS}},
                      lanes, 2);
+    bool together = kg_chip_has(contraction->lowering->run->chip, KG_FEATURE_BLOCK_2D) &&
+                    matrix->jams[ROWS].size == 2 &&
+                    kg_tensor_supply(contraction->lowering, contraction->value) == SUPPLY_READY;
+    Digit held = together ? matrix->jams[ROWS] : (Digit){.size = 1};
     Fragment columns = {
         COLUMNS, LIST(Digit, matrix->waves[COLUMNS], matrix->jams[COLUMNS], matrix->lanes[COLUMNS]),
         LIST(Digit, step, deep), LIST(Digit, matrix->jams[COLUMNS], deep)};
     Fragment rows = {
         ROWS, LIST(Digit, matrix->waves[ROWS], matrix->jams[ROWS], matrix->block, row, lanes[0]),
-        LIST(Digit, step, lanes[1], pack), LIST(Digit, matrix->block, row, pack)};
+        LIST(Digit, step, lanes[1], pack), LIST(Digit, held, matrix->block, row, pack)};
     region = kg_tensor_unroll(builder, region, step.load);
     KgExpr b = emit_fragment(contraction, columns, region);
-    region = kg_tensor_unroll(builder, region, matrix->jams[ROWS].load);
+    region = kg_tensor_unroll(builder, region, together ? 0 : matrix->jams[ROWS].load);
     KgExpr a = emit_fragment(contraction, rows, region);
+    region = kg_tensor_unroll(builder, region, held.load);
     region = kg_tensor_unroll(builder, region, matrix->jams[COLUMNS].load);
     for (uint32_t block = 0; block < matrix->block.size; block++) {
         KgExpr index = kg_tensor_scale_add(kernel, kg_tensor_spell(kernel, matrix->jams, 2),
@@ -225,7 +231,11 @@ static void multiply_dpas(const Contraction *contraction, KgRegion *region) {
         KgNode *node =
             emit_product(contraction, region, KG_OP_DPAS,
                          kg_tensor_slice(kernel, contraction->sums, index, instruction->m));
-        node->matrix.a = kg_tensor_slice(kernel, a, number(kernel, block), row.size * packing);
+        node->matrix.a =
+            kg_tensor_slice(kernel, a,
+                            kg_tensor_scale_add(kernel, kg_tensor_spell(kernel, &held, 1),
+                                                matrix->block.size, number(kernel, block)),
+                            row.size * packing);
         node->matrix.b = kg_tensor_slice(
             kernel, b, kg_tensor_spell(kernel, &matrix->jams[COLUMNS], 1), instruction->k);
         node->matrix.repeat = instruction->m;
