@@ -85,7 +85,8 @@ static void gather(const Machine *machine, unsigned index, unsigned half, Lanes 
     }
     if (!source->absolute && !source->negate[half])
         return;
-    Type type = source->widen ? machine->instruction->opcode->variant : machine->instruction->opcode->sources[index];
+    Type type = source->widen ? machine->instruction->opcode->variant
+                              : machine->instruction->opcode->sources[index];
     uint64_t sign = (kg_low_mask(type_width(type)) >> 1) + 1;
     uint64_t cleared = source->absolute ? sign : 0, flipped = source->negate[half] ? sign : 0;
     for (unsigned lane = 0; lane < LANES; lane++)
@@ -110,7 +111,7 @@ static void compute_half(const Machine *machine, unsigned half, Results *results
             gather(machine, count, half, &in[count]);
     if (instruction->lane_map)
         results->lanes = kg_gfx_sim_apply_lane_map(instruction->lane_map, results->lanes,
-                                        &in[opcode->flags & REVERSED ? 1 : 0]);
+                                                   &in[opcode->flags & REVERSED ? 1 : 0]);
     unsigned shift = half * instruction->results[0].width;
     uint64_t bits[SOURCE_COUNT] = {0}, unknown[SOURCE_COUNT] = {0};
     FOR_EACH_LANE (lane, results->lanes) {
@@ -152,7 +153,8 @@ static void place_result(const Machine *machine, const Operand *result, Lanes *v
 static void compute_results(const Machine *machine, Results *results) {
     const Instruction *instruction = machine->instruction;
     const Operand *result = &instruction->results[0];
-    *results = (Results){.lanes = instruction->opcode->flags & TO_SGPR ? 1 : active_lanes(machine->wave)};
+    *results =
+        (Results){.lanes = instruction->opcode->flags & TO_SGPR ? 1 : active_lanes(machine->wave)};
     compute_half(machine, 0, results);
     if (instruction->opcode->format == VOP3P)
         compute_half(machine, 1, results);

@@ -9,6 +9,21 @@ static uint64_t read_data(Machine *machine, const Operand *data, unsigned lane, 
     return value.bits;
 }
 
+static uint64_t read_comparand(Machine *machine, unsigned lane) {
+    bool apart = machine->instruction->opcode->format == DS;
+    return read_data(machine, &machine->instruction->sources[DATA + apart], lane, !apart);
+}
+
+unsigned kg_gfx_sim_halves_at_stake(Machine *machine, unsigned lane) {
+    const Opcode *opcode = machine->instruction->opcode;
+    bool packed = type_width(opcode->result) == 16;
+    if (opcode->detail != 4 || (opcode->variant != SELECT && !packed))
+        return 3;
+    uint64_t data = read_data(machine, &machine->instruction->sources[DATA], lane, 0);
+    uint64_t change = data ^ (packed ? 0x80008000 : read_comparand(machine, lane)); // x + -0 is x
+    return (change & 0xffff ? 1 : 0) | (change >> 16 ? 2 : 0);
+}
+
 static uint64_t flush_f32(uint64_t bits) {
     return bits & 0x7f800000 ? bits : bits & 0x80000000;
 }
@@ -17,12 +32,15 @@ static uint64_t flush_f32(uint64_t bits) {
 static uint64_t combine(const Machine *machine, uint64_t old, uint64_t data) {
     const Opcode *atomic = machine->instruction->opcode;
     Type type = atomic->result;
-    Opcode opcode = {.format = VOP3, .operation = atomic->variant, .result = type, .sources = {type, type}};
+    Opcode opcode = {
+        .format = VOP3, .operation = atomic->variant, .result = type, .sources = {type, type}};
     Instruction instruction = {.opcode = &opcode, .sources = {{.kind = INLINE}, {.kind = INLINE}}};
     bool flushes = type == F32 && atomic->format != DS && is_on(machine->session, GFX90A);
-    uint64_t sources[SOURCE_COUNT] = {flushes ? flush_f32(old) : old, flushes ? flush_f32(data) : data};
-    uint64_t bits = is_float(type) ? kg_gfx_sim_compute_float(machine->program, &instruction, sources).bits
-                                   : kg_gfx_sim_compute_integer(&instruction, sources).bits;
+    uint64_t sources[SOURCE_COUNT] = {flushes ? flush_f32(old) : old,
+                                      flushes ? flush_f32(data) : data};
+    uint64_t bits = is_float(type)
+                        ? kg_gfx_sim_compute_float(machine->program, &instruction, sources).bits
+                        : kg_gfx_sim_compute_integer(&instruction, sources).bits;
     return flushes ? flush_f32(bits) : bits;
 }
 
@@ -32,10 +50,8 @@ static uint64_t apply(Machine *machine, unsigned lane, uint64_t old) {
     uint64_t data = read_data(machine, &instruction->sources[DATA], lane, 0);
     if (opcode->variant == MOVE)
         return data;
-    if (opcode->variant == SELECT) {
-        bool apart = opcode->format == DS;
-        return old == read_data(machine, &instruction->sources[DATA + apart], lane, !apart) ? data : old;
-    }
+    if (opcode->variant == SELECT)
+        return old == read_comparand(machine, lane) ? data : old;
     uint64_t result = 0;
     for (unsigned shift = 0; shift < 8U * opcode->detail; shift += type_width(opcode->result))
         result |= combine(machine, old >> shift, data >> shift) << shift;

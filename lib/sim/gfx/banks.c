@@ -4,7 +4,8 @@
 enum { MAX_BANKS = 64 };
 
 static bool is_wide_read(const Opcode *opcode) {
-    return opcode->detail >= 8 && (opcode->operation == LOAD || opcode->operation == LOAD_TRANSPOSED);
+    return opcode->detail >= 8 &&
+           (opcode->operation == LOAD || opcode->operation == LOAD_TRANSPOSED);
 }
 
 // The lanes that share a cycle: as many as fill the banks once.
@@ -20,7 +21,8 @@ static uint64_t lane_group(const Machine *machine, unsigned banks, unsigned grou
 }
 
 // The cycles beyond the first. Lanes that ask for the same dword get it at once.
-static unsigned extra_cycles(const Machine *machine, unsigned banks, const uint32_t *addresses, uint64_t lanes) {
+static unsigned extra_cycles(const Machine *machine, unsigned banks, const uint32_t *addresses,
+                             uint64_t lanes) {
     uint32_t dwords[MAX_BANKS][LANES];
     unsigned counts[MAX_BANKS] = {0}, most = 1;
     FOR_EACH_LANE (lane, lanes) {
@@ -39,8 +41,10 @@ static unsigned extra_cycles(const Machine *machine, unsigned banks, const uint3
 
 void kg_gfx_sim_count_conflicts(Machine *machine, const uint32_t *addresses) {
     const Chip *chip = machine->session->chip;
-    unsigned banks = is_wide_read(machine->instruction->opcode) ? chip->wide_read_banks : chip->lds_banks;
+    unsigned banks =
+        is_wide_read(machine->instruction->opcode) ? chip->wide_read_banks : chip->lds_banks;
     uint64_t lanes;
     for (unsigned group = 0; (lanes = lane_group(machine, banks, group)); group++)
-        machine->bank_conflicts += extra_cycles(machine, banks, addresses, lanes & active_lanes(machine->wave));
+        machine->bank_conflicts +=
+            extra_cycles(machine, banks, addresses, lanes & active_lanes(machine->wave));
 }

@@ -8,22 +8,26 @@
 #include <inttypes.h>
 
 static const char *wait_text(const Session *session, Queue queue, uint64_t later) {
-    static const char *const names[QUEUE_COUNT] = {"load", "store", "ds", "km", "async", "tensor", "x"};
+    static const char *const names[QUEUE_COUNT] = {"load",  "store",  "ds", "km",
+                                                   "async", "tensor", "x"};
     if (is_on(session, GFX12))
         return kg_format(session->arena, "s_wait_%scnt %" PRIu64, names[queue], kg_min(later, 62));
-    return kg_format(session->arena, "s_waitcnt %s(%" PRIu64 ")", queue == LOAD_QUEUE ? "vmcnt" : "lgkmcnt",
+    return kg_format(session->arena, "s_waitcnt %s(%" PRIu64 ")",
+                     queue == LOAD_QUEUE ? "vmcnt" : "lgkmcnt",
                      kg_min(later, queue == LOAD_QUEUE ? 62 : 14));
 }
 
 const char *kg_gfx_sim_wait_for(const Machine *machine, const Wave *wave, Access access) {
     Queue queue = access.instruction->queue;
-    return wait_text(machine->session, queue, queue == SCALAR_QUEUE ? 0 : wave->issued[queue] - access.ticket);
+    return wait_text(machine->session, queue,
+                     queue == SCALAR_QUEUE ? 0 : wave->issued[queue] - access.ticket);
 }
 
 // On gfx9, two vector loads may share a destination, since the later arrives later. LLVM grants no
 // others that.
 static bool arrives_after(const Machine *machine, Access earlier) {
-    return is_on(machine->session, GFX9) && is_vector_memory(machine->instruction->opcode->format) &&
+    return is_on(machine->session, GFX9) &&
+           is_vector_memory(machine->instruction->opcode->format) &&
            earlier.instruction->queue == LOAD_QUEUE;
 }
 
@@ -34,12 +38,15 @@ static void check_operand(Machine *machine, const Operand *operand, bool written
             kg_gfx_sim_fault(machine, note_at(load.instruction, "the load is here"),
                              "%s is %s before its load is complete; it needs %s",
                              kg_gfx_sim_register_name(machine->session, number),
-                             written ? "overwritten" : "read", kg_gfx_sim_wait_for(machine, machine->wave, load));
+                             written ? "overwritten" : "read",
+                             kg_gfx_sim_wait_for(machine, machine->wave, load));
     }
 }
 
+// LLVM leaves asynchronous loads out.
 static bool is_translated(const Opcode *opcode) {
-    return is_access(opcode) && (opcode->format == SMEM || is_vector_memory(opcode->format));
+    return is_access(opcode) && !(opcode->flags & ASYNCHRONOUS) &&
+           (opcode->format == SMEM || is_vector_memory(opcode->format));
 }
 
 static bool is_held(const Wave *wave, const Hold *hold) {
@@ -49,9 +56,10 @@ static bool is_held(const Wave *wave, const Hold *hold) {
 static _Noreturn void fault_held(Machine *machine, const Hold *hold, const char *what) {
     const Instruction *access = hold->access.instruction;
     uint64_t later = machine->wave->issued[TRANSLATION_QUEUE] - hold->translation;
-    kg_gfx_sim_fault(machine, note_at(access, "the access is here"),
-                     "%s while an access may yet be replayed; it needs %s", what,
-                     wait_text(machine->session, TRANSLATION_QUEUE, access->queue == SCALAR_QUEUE ? 0 : later));
+    kg_gfx_sim_fault(
+        machine, note_at(access, "the access is here"),
+        "%s while an access may yet be replayed; it needs %s", what,
+        wait_text(machine->session, TRANSLATION_QUEUE, access->queue == SCALAR_QUEUE ? 0 : later));
 }
 
 // Vector accesses are translated in order, so one may overwrite what an earlier one read.
@@ -62,8 +70,9 @@ static void check_holds(Machine *machine, const Operand *result) {
         if (!is_held(wave, hold))
             continue;
         if (!is_vector_memory(machine->instruction->opcode->format))
-            fault_held(machine, hold, kg_format(machine->session->arena, "%s is overwritten",
-                                                kg_gfx_sim_register_name(machine->session, number)));
+            fault_held(machine, hold,
+                       kg_format(machine->session->arena, "%s is overwritten",
+                                 kg_gfx_sim_register_name(machine->session, number)));
         wave->completed[TRANSLATION_QUEUE] = hold->translation;
     }
 }
@@ -82,8 +91,6 @@ static void start_translation(Machine *machine) {
 void kg_gfx_sim_check_counters(Machine *machine) {
     const Instruction *instruction = machine->instruction;
     Wave *wave = machine->wave;
-    if (wave->holds && is_translated(instruction->opcode))
-        start_translation(machine);
     for (const Instruction *half = instruction; half; half = half->partner) {
         for (unsigned i = 0; i < SOURCE_COUNT; i++)
             check_operand(machine, &half->sources[i], false);
@@ -92,6 +99,8 @@ void kg_gfx_sim_check_counters(Machine *machine) {
         for (unsigned i = 0; wave->holds && i < RESULT_COUNT; i++)
             check_holds(machine, &half->results[i]);
     }
+    if (wave->holds && is_translated(instruction->opcode))
+        start_translation(machine);
     Operation operation = instruction->opcode->operation;
     if ((operation == BARRIER || operation == SIGNAL_BARRIER) && machine->wave_count > 1 &&
         is_pending(wave, wave->last_lds_access))
@@ -107,7 +116,8 @@ static void hold_sources(Wave *wave, Access access) {
         wave->last_plain_translation = hold;
     if (instruction->queue != SCALAR_QUEUE)
         wave->holds[EXEC] = hold;
-    for (const Operand *source = instruction->sources; source < instruction->sources + SOURCE_COUNT; source++)
+    for (const Operand *source = instruction->sources; source < instruction->sources + SOURCE_COUNT;
+         source++)
         for (unsigned i = 0; i < source->count; i++)
             wave->holds[source->first + i] = hold;
 }

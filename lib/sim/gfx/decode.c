@@ -61,7 +61,8 @@ static Suffix strip_suffix(Word *mnemonic) {
     static const char *const suffixes[] = {[SUFFIX_E32] = "_e32",
                                            [SUFFIX_E64] = "_e64",
                                            [SUFFIX_SDWA] = "_sdwa",
-                                           [SUFFIX_E64_DPP] = "_e64_dpp", [SUFFIX_DPP] = "_dpp"};
+                                           [SUFFIX_E64_DPP] = "_e64_dpp",
+                                           [SUFFIX_DPP] = "_dpp"};
     for (Suffix suffix = SUFFIX_E32; suffix <= SUFFIX_DPP && mnemonic->text[0] == 'v'; suffix++) {
         uint32_t length = (uint32_t)strlen(suffixes[suffix]);
         if (mnemonic->length > length &&
@@ -108,7 +109,8 @@ static void take_lds_modifier(Syntax *syntax, const KgMap *opcodes) {
     }
 }
 
-static Instruction decode_single(Cursor *cursor, const KgMap *opcodes, Word mnemonic, Word *target) {
+static Instruction decode_single(Cursor *cursor, const KgMap *opcodes, Word mnemonic,
+                                 Word *target) {
     Session *session = cursor->session;
     Instruction instruction = {.location = mnemonic.location,
                                .length = (uint32_t)(cursor->end - mnemonic.text)};
@@ -150,6 +152,7 @@ Instruction kg_gfx_sim_decode(Cursor *cursor, const KgMap *opcodes, Word mnemoni
         REFUSE(session, other.location, "expected '::' and the other half of a dual instruction");
     Instruction first = decode_single(&left, opcodes, mnemonic, target);
     Instruction second = decode_single(cursor, opcodes, other, target);
+    first.is_dual = second.is_dual = true;
     first.length = (uint32_t)(cursor->end - mnemonic.text);
     first.partner = kg_copy(session->arena, &second, sizeof second);
     kg_gfx_sim_check_dual(session, &first);

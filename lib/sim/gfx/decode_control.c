@@ -56,12 +56,9 @@ static uint32_t dependency_field(Session *session, Word name) {
     static const struct {
         const char *name;
         uint32_t mask;
-    } fields[] = {{"depctr_sa_sdst", SALU_WRITES_FIELD},
-                  {"depctr_va_vcc", VALU_VCC_FIELD},
-                  {"depctr_va_sdst", VALU_WRITES_FIELD},
-                  {"depctr_vm_vsrc", 7 << 2},
-                  {"depctr_hold_cnt", 1 << 7},
-                  {"depctr_va_ssrc", 1 << 8},
+    } fields[] = {{"depctr_sa_sdst", SALU_WRITES_FIELD}, {"depctr_va_vcc", VALU_VCC_FIELD},
+                  {"depctr_va_sdst", VALU_WRITES_FIELD}, {"depctr_vm_vsrc", 7 << 2},
+                  {"depctr_hold_cnt", 1 << 7},           {"depctr_va_ssrc", 1 << 8},
                   {"depctr_va_vdst", 15 << 12}};
     for (size_t i = 0; i < KG_COUNT_OF(fields); i++)
         if (word_is(name, fields[i].name))
@@ -85,21 +82,36 @@ static uint32_t parse_dependencies(Cursor *cursor) {
     return bits;
 }
 
-static void expect_text(Cursor *cursor, const Syntax *syntax) {
-    static const char *const texts[] = {[REPLAY_MODE_TEXT] = "hwreg(HW_REG_WAVE_MODE, 25, 1), 1",
-                                        [DEALLOCATE_TEXT] = "sendmsg(MSG_DEALLOC_VGPRS)"};
-    const char *text = texts[syntax->instruction->opcode->variant];
+static bool accept_text(Cursor *cursor, const char *text) {
+    Cursor after = *cursor;
+    for (; *text; text++)
+        if (*text != ' ' && !kg_gfx_sim_accept(&after, *text))
+            return false;
+    *cursor = after;
+    return true;
+}
+
+// The two that LLVM makes, the mode of replay and rounding to nearest, change nothing here.
+static void expect_setting(Cursor *cursor) {
     KgLocation location = kg_gfx_sim_here(cursor);
-    for (const char *next = text; *next; next++)
-        if (*next != ' ' && !kg_gfx_sim_accept(cursor, *next))
-            REFUSE(cursor->session, location, "the simulator takes only '%s' here", text);
+    if (!accept_text(cursor, "hwreg(HW_REG_WAVE_MODE, 25, 1), 1") &&
+        !accept_text(cursor, "hwreg(HW_REG_WAVE_MODE, 2, 2), 0"))
+        REFUSE(cursor->session, location, "the simulator does not model this setting");
+}
+
+static void expect_message(Cursor *cursor) {
+    if (!accept_text(cursor, "sendmsg(MSG_DEALLOC_VGPRS)"))
+        REFUSE(cursor->session, kg_gfx_sim_here(cursor),
+               "the simulator does not model this message");
 }
 
 // Returns whether the operands were of a form that only this instruction has.
 static bool parse_special(Cursor *cursor, Syntax *syntax) {
     Operation operation = syntax->instruction->opcode->operation;
     if (operation == SETTING)
-        expect_text(cursor, syntax);
+        expect_setting(cursor);
+    else if (operation == MESSAGE)
+        expect_message(cursor);
     else if (operation == DELAY && at_field(*cursor))
         skip_delays(cursor);
     else if (operation == WAIT_ALU && at_field(*cursor))
@@ -133,9 +145,11 @@ void kg_gfx_sim_decode_control(Cursor *cursor, Syntax *syntax, Word *target) {
     else if (operation == SIGNAL_BARRIER || operation == AWAIT_BARRIER)
         take_workgroup_barrier(syntax);
     else if (opcode->detail)
-        instruction->sources[0] = opcode->detail == SCC ? implicit_operand(SCC, 1) : implicit_mask(syntax, opcode->detail);
+        instruction->sources[0] = opcode->detail == SCC ? implicit_operand(SCC, 1)
+                                                        : implicit_mask(syntax, opcode->detail);
     else if (operation == NOP) // it has 16 bits, of which the hardware reads few
-        instruction->immediate = (uint32_t)kg_gfx_sim_take_immediate(syntax, 0, is_on(syntax->session, GFX12) ? 127 : 15);
+        instruction->immediate = (uint32_t)kg_gfx_sim_take_immediate(
+            syntax, 0, is_on(syntax->session, GFX12) ? 127 : 15);
     else if (opcode->sources[0] || operation == DELAY || operation == WAIT_ALU)
         instruction->immediate = (uint32_t)kg_gfx_sim_take_immediate(syntax, 0, UINT16_MAX);
 }

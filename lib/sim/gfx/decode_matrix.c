@@ -5,7 +5,8 @@ static void take_factor_types(Syntax *syntax) {
     Instruction *instruction = syntax->instruction;
     const Opcode *opcode = instruction->opcode;
     ModifierName format = is_on(syntax->session, GFX9) ? MODIFIER_CBSZ : MODIFIER_A_FORMAT;
-    unsigned signs = opcode->sources[0] == U8 ? kg_gfx_sim_take_list(syntax, MODIFIER_NEG_LO, 2, 0) : 0;
+    unsigned signs =
+        opcode->sources[0] == U8 ? kg_gfx_sim_take_list(syntax, MODIFIER_NEG_LO, 2, 0) : 0;
     bool has_bytes = false;
     for (unsigned i = 0; i < 2; i++) {
         Type type = signs >> i & 1 ? I8 : opcode->sources[i];
@@ -42,7 +43,8 @@ void kg_gfx_sim_decode_matrix(Syntax *syntax) {
     *d = take_registers(syntax, ALLOW_ANY_VECTOR, count);
     for (unsigned i = 0; i < 2; i++)
         instruction->sources[i] = take_registers(
-            syntax, ALLOW_ANY_VECTOR, registers_for(size * opcode->depth / lanes * type_width(instruction->factors[i])));
+            syntax, ALLOW_ANY_VECTOR,
+            registers_for(size * opcode->depth / lanes * type_width(instruction->factors[i])));
     *c = kg_gfx_sim_take_operand(syntax, same_file(d) | ALLOW_INLINE, opcode->result, count);
     if (count > 4 && overlap(c, d) && c->first != d->first)
         ILLEGAL(syntax->session, c->location, "C must be the destination, or lie apart from it");

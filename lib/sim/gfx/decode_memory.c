@@ -25,7 +25,8 @@ static bool take_split_policy(Syntax *syntax) {
                       (operation == STORE || operation == ATOMIC) != (hint >= FIRST_STORE_HINT)))
         ILLEGAL(syntax->session, syntax->modifiers[MODIFIER_TH].location,
                 "this hint is for another kind of access");
-    syntax->instruction->scope = (uint8_t)kg_gfx_sim_take_modifier(syntax, MODIFIER_SCOPE, UNIT_SCOPE);
+    syntax->instruction->scope =
+        (uint8_t)kg_gfx_sim_take_modifier(syntax, MODIFIER_SCOPE, UNIT_SCOPE);
     take_flag(syntax, MODIFIER_NV);
     return hint >= FIRST_RETURNING_HINT;
 }
@@ -55,13 +56,15 @@ static unsigned data_registers(const Opcode *opcode) {
 // A comparand follows the new value.
 static Operand take_data(Syntax *syntax, unsigned allowed) {
     const Opcode *opcode = syntax->instruction->opcode;
-    bool compares = opcode->operation == ATOMIC && opcode->variant == SELECT && opcode->format != DS;
+    bool compares =
+        opcode->operation == ATOMIC && opcode->variant == SELECT && opcode->format != DS;
     return take_registers(syntax, allowed, data_registers(opcode) << compares);
 }
 
 static void take_transferred(Syntax *syntax, unsigned allowed) {
     Instruction *instruction = syntax->instruction;
-    *(instruction->opcode->operation == LOAD ? &instruction->results[0] : &instruction->sources[DATA]) =
+    *(instruction->opcode->operation == LOAD ? &instruction->results[0]
+                                             : &instruction->sources[DATA]) =
         take_data(syntax, allowed);
 }
 
@@ -99,9 +102,11 @@ static void decode_buffer(Syntax *syntax, bool returns) {
         instruction->results[0] = sources[DATA];
         instruction->results[0].count = (uint16_t)data_registers(instruction->opcode);
     }
-    sources[ADDRESS] = take_registers(syntax, take_flag(syntax, MODIFIER_OFFEN) ? ALLOW_VGPR : ALLOW_OFF, 1);
+    sources[ADDRESS] =
+        take_registers(syntax, take_flag(syntax, MODIFIER_OFFEN) ? ALLOW_VGPR : ALLOW_OFF, 1);
     sources[BASE] = take_registers(syntax, ALLOW_SGPR, 4);
-    sources[SCALAR_OFFSET] = take_registers(syntax, ALLOW_SGPR | (is_on(syntax->session, GFX9) ? ALLOW_INLINE : 0), 1);
+    sources[SCALAR_OFFSET] =
+        take_registers(syntax, ALLOW_SGPR | (is_on(syntax->session, GFX9) ? ALLOW_INLINE : 0), 1);
     instruction->offsets[0] = take_offset(syntax, 0, offset_limit(syntax, 12));
 }
 
@@ -110,24 +115,29 @@ static void decode_flat(Syntax *syntax, bool returns) {
     const Opcode *opcode = instruction->opcode;
     Operand *sources = instruction->sources;
     bool scratch = opcode->format == SCRATCH;
-    bool based = syntax->operand_count && syntax->operands[syntax->operand_count - 1].operand.kind != ABSENT;
+    bool based =
+        syntax->operand_count && syntax->operands[syntax->operand_count - 1].operand.kind != ABSENT;
     if (opcode->operation == LOAD || returns)
         instruction->results[0] = take_registers(syntax, ALLOW_ANY_VECTOR, data_registers(opcode));
     else if (opcode->operation == LOAD_TO_LDS)
-        sources[LDS_ADDRESS] = opcode->flags & ASYNCHRONOUS ? take_registers(syntax, ALLOW_VGPR, 1) : implicit_operand(M0, 32);
+        sources[LDS_ADDRESS] = opcode->flags & ASYNCHRONOUS ? take_registers(syntax, ALLOW_VGPR, 1)
+                                                            : implicit_operand(M0, 32);
     sources[ADDRESS] =
         take_registers(syntax, ALLOW_VGPR | (scratch ? ALLOW_OFF : 0), based || scratch ? 1 : 2);
     if (opcode->operation == STORE || opcode->operation == ATOMIC)
-        sources[DATA] = take_data(syntax, returns ? same_file(&instruction->results[0]) : ALLOW_ANY_VECTOR);
+        sources[DATA] =
+            take_data(syntax, returns ? same_file(&instruction->results[0]) : ALLOW_ANY_VECTOR);
     sources[BASE] = take_registers(syntax, ALLOW_SGPR | ALLOW_OFF, scratch ? 1 : 2);
     if (scratch && is_on(syntax->session, WITH_PRIVATE_BUFFER)) {
         if (based == (sources[ADDRESS].kind != ABSENT))
-            ILLEGAL(syntax->session, instruction->location, "this needs a vector or a scalar address, and not both");
+            ILLEGAL(syntax->session, instruction->location,
+                    "this needs a vector or a scalar address, and not both");
         sources[SCALAR_OFFSET] = implicit_operand(FLAT_SCRATCH, 64);
     }
     int32_t high = offset_limit(syntax, 12);
     instruction->offsets[0] = take_offset(syntax, -high - 1, high);
-    instruction->scales_offset = sources[ADDRESS].count == 1 && take_flag(syntax, MODIFIER_SCALE_OFFSET);
+    instruction->scales_offset =
+        sources[ADDRESS].count == 1 && take_flag(syntax, MODIFIER_SCALE_OFFSET);
 }
 
 static void decode_vector_memory(Syntax *syntax) {
@@ -157,7 +167,8 @@ static void decode_lds(Syntax *syntax) {
     Operand *sources = instruction->sources, *result = &instruction->results[0];
     bool pair = opcode->flags & PAIR;
     if (operation == ATOMIC ? opcode->flags & RETURNS : operation != STORE)
-        *result = take_registers(syntax, ALLOW_ANY_VECTOR | (opcode->result == FP6 ? ALLOW_ODD : 0), data_registers(opcode) << pair);
+        *result = take_registers(syntax, ALLOW_ANY_VECTOR | (opcode->result == FP6 ? ALLOW_ODD : 0),
+                                 data_registers(opcode) << pair);
     if (operation != SWIZZLE_LANES)
         sources[ADDRESS] = take_registers(syntax, ALLOW_VGPR, 1);
     if (operation != LOAD && operation != LOAD_TRANSPOSED)
@@ -180,7 +191,9 @@ static Queue queue_of(const Syntax *syntax) {
     const Instruction *instruction = syntax->instruction;
     const Opcode *opcode = instruction->opcode;
     if (!is_vector_memory(opcode->format))
-        return opcode->format == SMEM ? SCALAR_QUEUE : opcode->format == DS ? LDS_QUEUE : TENSOR_QUEUE;
+        return opcode->format == SMEM ? SCALAR_QUEUE
+               : opcode->format == DS ? LDS_QUEUE
+                                      : TENSOR_QUEUE;
     if (opcode->flags & ASYNCHRONOUS)
         return ASYNC_QUEUE;
     bool loads = instruction->results[0].count || opcode->operation == INVALIDATE;

@@ -6,7 +6,8 @@ static Operand take_elements(Syntax *syntax, Type type, unsigned count) {
     unsigned bits = count * type_width(type), allowed = ALLOW_VGPR;
     if (bits <= 32)
         allowed |= ALLOW_SGPR | ALLOW_CONSTANT | (count == 1 && type < FP8 ? ALLOW_MODIFIERS : 0);
-    return kg_gfx_sim_take_operand(syntax, allowed, count == 1 && type < FP8 ? type : U32, registers_for(bits));
+    return kg_gfx_sim_take_operand(syntax, allowed, count == 1 && type < FP8 ? type : U32,
+                                   registers_for(bits));
 }
 
 // Returns how many there are.
@@ -51,7 +52,7 @@ static void select_fields(Syntax *syntax, unsigned source_count) {
     if (to < 32) {
         unsigned part = to == 16 ? list >> source_count & 1 : byte_sel ? byte : list >> 2;
         instruction->results[0].shift[0] |= (uint8_t)(part * to);
-        instruction->places_result = part || to == 8;
+        instruction->places_result = part || (opcode->result == FP4 && opcode->flags & STOCHASTIC);
     }
 }
 
@@ -61,7 +62,8 @@ void kg_gfx_sim_decode_recoding(Syntax *syntax) {
     unsigned bits = opcode->detail * type_width(opcode->result);
     if (!syntax->suffix && has_modifier(syntax, MODIFIER_SRC0_SEL))
         syntax->suffix = SUFFIX_SDWA;
-    instruction->results[0] = kg_gfx_sim_take_operand(syntax, ALLOW_VGPR, bits == 16 ? U16 : U32, registers_for(bits));
+    instruction->results[0] =
+        kg_gfx_sim_take_operand(syntax, ALLOW_VGPR, bits == 16 ? U16 : U32, registers_for(bits));
     unsigned count = take_sources(syntax);
     kg_gfx_sim_check_encoding(syntax);
     select_fields(syntax, count);

@@ -1,4 +1,5 @@
-// Vector arithmetic: its operands, and the modifiers that pick fields of them. The sources stay in their written order throughout.
+// Vector arithmetic: its operands, and the modifiers that pick fields of them. The sources stay in
+// their written order throughout.
 #include "sim/gfx/syntax.h"
 
 static Type written_type(const Opcode *opcode, unsigned index) {
@@ -36,9 +37,12 @@ static Operand take_mask(Syntax *syntax) {
 static void take_results(Syntax *syntax) {
     const Opcode *opcode = syntax->instruction->opcode;
     Operand *results = syntax->instruction->results;
-    unsigned allowed = opcode->flags & TO_AGPR ? ALLOW_AGPR : opcode->flags & TO_SGPR ? ALLOW_SGPR : ALLOW_VGPR;
-    results[0] = hides_result(syntax) ? implicit_operand(NULL_REGISTER, 1)
-                 : opcode->result == MASK ? take_mask(syntax) : take_value(syntax, allowed, opcode->result);
+    unsigned allowed = opcode->flags & TO_AGPR   ? ALLOW_AGPR
+                       : opcode->flags & TO_SGPR ? ALLOW_SGPR
+                                                 : ALLOW_VGPR;
+    results[0] = hides_result(syntax)     ? implicit_operand(NULL_REGISTER, 1)
+                 : opcode->result == MASK ? take_mask(syntax)
+                                          : take_value(syntax, allowed, opcode->result);
     if (opcode->flags & CARRY_OUT)
         results[1] = take_mask(syntax);
     if (opcode->flags & WRITES_EXEC)
@@ -83,7 +87,8 @@ static void take_sources(Syntax *syntax) {
     Instruction *instruction = syntax->instruction;
     const Opcode *opcode = instruction->opcode;
     unsigned count = source_count(opcode);
-    unsigned halves = opcode->format == MIX ? kg_gfx_sim_take_list(syntax, MODIFIER_OP_SEL_HI, count, 0) : 0;
+    unsigned halves =
+        opcode->format == MIX ? kg_gfx_sim_take_list(syntax, MODIFIER_OP_SEL_HI, count, 0) : 0;
     instruction->places_result = halves & 1;
     for (unsigned i = 0; i < count; i++) {
         take_source(syntax, i, halves >> i & 1 ? opcode->variant : written_type(opcode, i));
@@ -126,8 +131,9 @@ static void select_packed_halves(Syntax *syntax) {
     for (unsigned half = 0; half < 2; half++) {
         unsigned high = kg_gfx_sim_take_list(syntax, MODIFIER_OP_SEL + half, count, half ? 7 : 0);
         instruction->places_result = high & 1;
-        unsigned negated =
-            is_float(opcode->result) ? kg_gfx_sim_take_list(syntax, MODIFIER_NEG_LO + half, count, 0) : 0;
+        unsigned negated = is_float(opcode->result)
+                               ? kg_gfx_sim_take_list(syntax, MODIFIER_NEG_LO + half, count, 0)
+                               : 0;
         for (unsigned i = 0; i < count; i++) {
             Operand *source = &instruction->sources[i];
             source->shift[half] = high >> i & 1 ? source->width : 0;
@@ -137,8 +143,9 @@ static void select_packed_halves(Syntax *syntax) {
                 ILLEGAL(syntax->session, source->location,
                         "a constant fills the low half only; select that with op_sel_hi");
             if (source->shift[half] == 32 && is_scalar(source) && is_on(syntax->session, GFX1250))
-                ILLEGAL(syntax->session, source->location,
-                        "gfx1250 reads only the low half of a scalar here; select that with op_sel_hi");
+                ILLEGAL(
+                    syntax->session, source->location,
+                    "gfx1250 reads only the low half of a scalar here; select that with op_sel_hi");
         }
     }
 }
@@ -184,19 +191,22 @@ static void decode_permutation(Syntax *syntax) {
     unsigned count = source_count(instruction->opcode);
     results[0] = take_registers(syntax, ALLOW_VGPR, 1);
     for (unsigned i = 0; i < count; i++)
-        sources[i] = take_registers(syntax, i && count == 3 ? ALLOW_SGPR | ALLOW_CONSTANT : ALLOW_VGPR, 1);
+        sources[i] =
+            take_registers(syntax, i && count == 3 ? ALLOW_SGPR | ALLOW_CONSTANT : ALLOW_VGPR, 1);
     if (instruction->opcode->operation == PERMUTE_ROWS) {
         instruction->immediate = kg_gfx_sim_take_list(syntax, MODIFIER_OP_SEL, 2, 0);
         return;
     }
     results[1] = sources[0];
     sources[1] = results[0];
-    instruction->immediate = (kg_gfx_sim_take_modifier(syntax, MODIFIER_FI, 0) ? READS_INACTIVE : 0) |
-                             (kg_gfx_sim_take_modifier(syntax, MODIFIER_BOUND_CTRL, 0) ? FILLS_ZERO : 0);
+    instruction->immediate =
+        (kg_gfx_sim_take_modifier(syntax, MODIFIER_FI, 0) ? READS_INACTIVE : 0) |
+        (kg_gfx_sim_take_modifier(syntax, MODIFIER_BOUND_CTRL, 0) ? FILLS_ZERO : 0);
 }
 
 static bool names_a_half(const Instruction *instruction) {
-    return instruction->results[0].half || instruction->sources[0].half || instruction->sources[1].half;
+    return instruction->results[0].half || instruction->sources[0].half ||
+           instruction->sources[1].half;
 }
 
 static void find_extension(Syntax *syntax) {

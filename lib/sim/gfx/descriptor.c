@@ -102,11 +102,13 @@ static KgLocation location_of(const Program *program, Field field) {
 }
 
 static void count_user_sgprs(Session *session, Program *program) {
-    uint32_t count = 4 * setting(program, PRIVATE_BUFFER) + setting(program, PRIVATE_SIZE_SGPR) + setting(program, PRELOAD_LENGTH);
+    uint32_t count = 4 * setting(program, PRIVATE_BUFFER) + setting(program, PRIVATE_SIZE_SGPR) +
+                     setting(program, PRELOAD_LENGTH);
     for (Field field = DISPATCH_POINTER; field <= FLAT_SCRATCH_INIT; field++)
         count += 2 * setting(program, field);
     Setting *declared = &program->descriptor[USER_SGPR_COUNT];
-    if (count > (declared->location ? declared->value : session->chip->user_sgprs) || declared->value > session->chip->user_sgprs)
+    if (count > (declared->location ? declared->value : session->chip->user_sgprs) ||
+        declared->value > session->chip->user_sgprs)
         ILLEGAL(session, location_of(program, USER_SGPR_COUNT),
                 "the %u user SGPRs that are enabled do not fit", count);
     declared->value = (uint32_t)kg_max(declared->value, count);
@@ -121,9 +123,11 @@ void kg_gfx_sim_check_descriptor(Session *session, Program *program) {
         REFUSE(session, program->location, "a descriptor needs next_free_vgpr%s",
                has_agprs ? ", next_free_sgpr and accum_offset" : " and next_free_sgpr");
     if (is_on(session, GFX12) && !setting(program, WAVE_32))
-        REFUSE(session, fields[WAVE_32].location, "the %s simulator has waves of 32 lanes only", chip->name);
+        REFUSE(session, fields[WAVE_32].location, "the %s simulator has waves of 32 lanes only",
+               chip->name);
     if (setting(program, NEXT_FREE_SGPR) > chip->sgprs)
-        REFUSE(session, fields[NEXT_FREE_SGPR].location, "%s has %u scalar registers", chip->name, chip->sgprs);
+        REFUSE(session, fields[NEXT_FREE_SGPR].location, "%s has %u scalar registers", chip->name,
+               chip->sgprs);
     uint32_t vgprs = setting(program, NEXT_FREE_VGPR), offset = setting(program, ACCUM_OFFSET);
     if (vgprs > chip->vector_registers)
         ILLEGAL(session, fields[NEXT_FREE_VGPR].location, "%s has %u vector registers", chip->name,
@@ -162,7 +166,7 @@ static void check_operand(Session *session, Program *program, const Operand *ope
     } else if (last >= FIRST_VGPR) {
         check_limit(session, program, location, last, needed, NEXT_FREE_VGPR);
         if (is_on(session, WITH_AGPRS))
-        check_limit(session, program, location, last, needed, ACCUM_OFFSET);
+            check_limit(session, program, location, last, needed, ACCUM_OFFSET);
         program->vgprs = (uint32_t)kg_max(program->vgprs, needed);
     } else if (last < VCC) {
         check_limit(session, program, location, last, needed, NEXT_FREE_SGPR);

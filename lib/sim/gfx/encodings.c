@@ -18,7 +18,8 @@ static bool masks_are_vcc(const Instruction *instruction) {
 
 // On gfx12, the top bit of a 16-bit operand's register number picks the half.
 static bool needs_all_register_bits(const Syntax *syntax, const Operand *operand) {
-    return is_on(syntax->session, GFX12) && operand->width == 16 && operand->first >= FIRST_VGPR + FILE_SIZE / 2;
+    return is_on(syntax->session, GFX12) && operand->width == 16 &&
+           operand->first >= FIRST_VGPR + FILE_SIZE / 2;
 }
 
 static bool fits_32_bits(const Syntax *syntax) {
@@ -29,7 +30,8 @@ static bool fits_32_bits(const Syntax *syntax) {
     for (unsigned i = 0; i < 3; i++) {
         const Operand *source = &instruction->sources[i];
         // The assembler folds the modifiers of a constant into it.
-        if ((source->kind == REGISTERS && (source->negate[0] || source->absolute)) || needs_all_register_bits(syntax, source))
+        if ((source->kind == REGISTERS && (source->negate[0] || source->absolute)) ||
+            needs_all_register_bits(syntax, source))
             return false;
     }
     return is_short_format(opcode->format) && !instruction->clamp && masks_are_vcc(instruction) &&
@@ -44,7 +46,8 @@ static bool fits_extension(const Syntax *syntax) {
     Suffix suffix = syntax->suffix;
     for (unsigned i = 0; i < 2 && opcode->sources[i]; i++) {
         bool must_be_vector = suffix == SUFFIX_DPP || (suffix == SUFFIX_E64_DPP && !i);
-        if (type_width(opcode->sources[i]) == 64 || (must_be_vector && !is_vector(&instruction->sources[i])))
+        if (type_width(opcode->sources[i]) == 64 ||
+            (must_be_vector && !is_vector(&instruction->sources[i])))
             return false;
     }
     bool gfx12 = is_on(syntax->session, GFX12);
@@ -57,7 +60,8 @@ static bool fits_extension(const Syntax *syntax) {
     if (suffix == SUFFIX_DPP)
         return instruction->lane_map && (gfx12 || opcode->format != VOPC) && !instruction->clamp &&
                masks_are_vcc(instruction);
-    return !gfx12 && !(opcode->flags & ACCUMULATES) && (opcode->format == VOPC || masks_are_vcc(instruction));
+    return !gfx12 && !(opcode->flags & ACCUMULATES) &&
+           (opcode->format == VOPC || masks_are_vcc(instruction));
 }
 
 static bool has_one_encoding(const Opcode *opcode) {
@@ -82,7 +86,8 @@ void kg_gfx_sim_check_encoding(Syntax *syntax) {
     for (const Operand *source = instruction->sources; source < instruction->sources + 3; source++)
         if (source->kind == LITERAL && !has_room_for(syntax, source))
             ILLEGAL(syntax->session, source->location,
-                    "only the 32-bit encoding has room for a literal%s, and this is not one", source->is_long ? " of 64 bits" : "");
+                    "only the 32-bit encoding has room for a literal%s, and this is not one",
+                    source->is_long ? " of 64 bits" : "");
     if (opcode->operation == SHIFT_ADD && opcode->result == U64 && instruction->sources[1].bits > 4)
         ILLEGAL(syntax->session, instruction->sources[1].location,
                 "the hardware shifts by at most 4 here");
@@ -102,14 +107,16 @@ static uint64_t literal_of(const Operand *operand) {
 static void carry(Session *session, Bus *bus, const Operand *source) {
     for (unsigned i = 0; i < bus->count; i++) {
         const Operand *other = bus->carried[i];
-        if (other->first == source->first && other->count == source->count && literal_of(other) == literal_of(source))
+        if (other->first == source->first && other->count == source->count &&
+            literal_of(other) == literal_of(source))
             return;
         if (other->kind == LITERAL && source->kind == LITERAL)
             ILLEGAL(session, source->location, "an instruction has room for one literal");
     }
     if (bus->count == bus->capacity)
         ILLEGAL(session, source->location ? source->location : bus->carried[0]->location,
-                "the constant bus carries %s", bus->capacity == 1 ? "one scalar register or literal, and this makes two"
+                "the constant bus carries %s",
+                bus->capacity == 1 ? "one scalar register or literal, and this makes two"
                                    : "two scalar registers or literals, and this makes three");
     bus->carried[bus->count++] = source;
 }
@@ -117,14 +124,17 @@ static void carry(Session *session, Bus *bus, const Operand *source) {
 static void carry_sources(Session *session, Bus *bus, const Instruction *instruction) {
     for (unsigned i = 0; i < SOURCE_COUNT; i++) {
         const Operand *source = &instruction->sources[i];
-        bool selects_lane = instruction->opcode->operation == WRITE_LANE && source->first == M0 && i;
+        bool selects_lane =
+            instruction->opcode->operation == WRITE_LANE && source->first == M0 && i;
         if ((source->kind == LITERAL || is_scalar(source)) && !selects_lane)
             carry(session, bus, source);
     }
 }
 
 void kg_gfx_sim_check_constant_bus(Syntax *syntax) {
-    Bus bus = {.capacity = is_on(syntax->session, GFX12) && !is_wide_shift(syntax->instruction->opcode) ? 2 : 1};
+    Bus bus = {
+        .capacity =
+            is_on(syntax->session, GFX12) && !is_wide_shift(syntax->instruction->opcode) ? 2 : 1};
     carry_sources(syntax->session, &bus, syntax->instruction);
 }
 
@@ -138,13 +148,15 @@ void kg_gfx_sim_check_dual(Session *session, const Instruction *first) {
     carry_sources(session, &bus, second);
     const Operand *x = &first->results[0], *y = &second->results[0];
     if (overlap(x, y) || (!relaxed && x->first % 2 == y->first % 2))
-        ILLEGAL(session, y->location, "the halves of a dual instruction cannot write these registers");
+        ILLEGAL(session, y->location,
+                "the halves of a dual instruction cannot write these registers");
     for (unsigned i = 0; i < 2; i++) {
         x = &first->sources[first->opcode->flags & REVERSED ? 1 - i : i];
         y = &second->sources[second->opcode->flags & REVERSED ? 1 - i : i];
         bool moves = first->opcode->operation == MOVE && second->opcode->operation == MOVE;
         if (is_vector(x) && is_vector(y) && x->first % 4 == y->first % 4 && !moves &&
             !(relaxed && x->first == y->first))
-            ILLEGAL(session, y->location, "both halves of a dual instruction read this register bank");
+            ILLEGAL(session, y->location,
+                    "both halves of a dual instruction read this register bank");
     }
 }

@@ -111,8 +111,8 @@ Workgroup *kg_gfx_sim_create_workgroup(const Machine *machine) {
         if (is_on(session, WITH_TRANSLATION_COUNTER))
             wave->holds = KG_NEW_ARRAY(session->arena, Hold, FIRST_VGPR + program->vgprs);
     }
-    workgroup->scratch =
-        create_bytes(session, setting(program, PRIVATE_SIZE) * machine->lanes * machine->wave_count);
+    workgroup->scratch = create_bytes(session, setting(program, PRIVATE_SIZE) * machine->lanes *
+                                                   machine->wave_count);
     return workgroup;
 }
 
@@ -185,14 +185,19 @@ static void load_workitem_ids(const Machine *machine, Wave *wave) {
 
 static void start_wave(const Machine *machine, uint32_t index) {
     Wave *wave = &machine->workgroup->waves[index];
-    *wave = (Wave){.index = index, .all_lanes = kg_low_mask(machine->lanes), .vectors = wave->vectors, .holds = wave->holds};
+    *wave = (Wave){.index = index,
+                   .all_lanes = kg_low_mask(machine->lanes),
+                   .vectors = wave->vectors,
+                   .holds = wave->holds};
     if (wave->holds)
         memset(wave->holds, 0, (FIRST_VGPR + machine->program->vgprs) * sizeof *wave->holds);
     forget(wave->scalars, wave->unknown_scalars, sizeof wave->scalars);
     wave->scalars[SCC] = wave->unknown_scalars[SCC] = 1;
     for (uint32_t i = 0; i < vector_count(machine->program); i++)
         forget(wave->vectors[i].bits, wave->vectors[i].unknown, sizeof wave->vectors[i].bits);
-    set_scalars(wave, EXEC, 2, kg_low_mask(workitems(machine->dispatch) - index * machine->lanes) & wave->all_lanes);
+    set_scalars(wave, EXEC, 2,
+                kg_low_mask(workitems(machine->dispatch) - index * machine->lanes) &
+                    wave->all_lanes);
     load_scalars(machine, wave);
     if (machine->program->vgprs)
         load_workitem_ids(machine, wave);

@@ -35,7 +35,7 @@ static Number decode(uint64_t bits, Type type, bool keep_denormals) {
     bits &= kg_low_mask(type_width(type));
     if (is_float(type) && !keep_denormals)
         bits = flush(bits, type);
-    double value = is_float(type) ? kg_gfx_sim_float_value(bits, type)
+    double value = is_float(type)    ? kg_gfx_sim_float_value(bits, type)
                    : is_signed(type) ? (double)kg_sign_extend(bits, type_width(type))
                                      : (double)bits;
     return (Number){value, bits, type};
@@ -264,7 +264,8 @@ static double calculate(const Program *program, const Opcode *opcode, const Numb
 
 // The f32 transcendentals and v_mad_f32 flush denormals whatever the mode.
 static unsigned denormal_mode(const Program *program, const Opcode *opcode, Type type) {
-    if (opcode->operation == UNFUSED || (type == F32 && opcode->flags & TRANSCENDENTAL && opcode->operation < SINE))
+    if (opcode->operation == UNFUSED ||
+        (type == F32 && opcode->flags & TRANSCENDENTAL && opcode->operation < SINE))
         return 0;
     unsigned mode = setting(program, type == F32 ? DENORMALS_32 : DENORMALS_16_64);
     bool keeps = opcode->operation == CLASSIFY || opcode->operation == DIVIDE_FUSED;

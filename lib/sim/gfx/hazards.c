@@ -19,14 +19,13 @@ enum Trait {
     VMEM = 1 << 12,
     LDS = 1 << 13,
     WIDE_STORE = 1 << 14,
-    XDL = 1 << 15,   // MFMA or WMMA with inputs under 32 bits
-    SGEMM = 1 << 16, // with f32 inputs
-    DGEMM = 1 << 17, // with f64 inputs
+    XDL = 1 << 15,       // MFMA or WMMA with inputs under 32 bits
+    SGEMM = 1 << 16,     // with f32 inputs
+    DGEMM = 1 << 17,     // with f64 inputs
     WRITES_M0 = 1 << 18, // a scalar instruction that does
     TO_LDS = 1 << 19,
     SWAPS_ROWS = 1 << 20,
-    PERMUTES_ROWS = 1 << 21,
-    COMPARES_INTO_EXEC = 1 << 22,
+    QUICK_VALU = 1 << 21, // not transcendental
     ANY_MFMA = XDL | SGEMM | DGEMM,
     MEMORY = VMEM | LDS,
 };
@@ -39,13 +38,14 @@ typedef enum Dependence {
     READS_LANE_SELECT,
     READS_MASK,
     READS_EXEC,
-    READS_FACTOR,    // as A or B
+    READS_FACTOR,    // as A, B or a scale
+    READS_MATRIX,    // as A or B
     OVERLAPS_ADDEND, // as a C that is not exactly the result
     USES_VECTOR,     // reads or overwrites
     USES_DOT,        // the same, except to continue a sum
     OVERWRITES_DATA,
     OVERWRITES_ADDEND,
-    OVERWRITES_FACTOR,
+    OVERWRITES_FACTOR, // LLVM exempts dual instructions from this and the next
     OVERWRITES_SOURCE,
 } Dependence;
 
@@ -65,24 +65,33 @@ static const char using_result[] = "using an MFMA result",
 
 // The figures are those of LLVM 22's hazard recogniser, and a test compares them with it.
 static const HazardRule rules[] = {
-    {GFX9, WRITES_SCALAR, VMEM, READS_SCALAR, 5, false, "reading a scalar register that a VALU wrote"},
+    {GFX9, WRITES_SCALAR, VMEM, READS_SCALAR, 5, false,
+     "reading a scalar register that a VALU wrote"},
     {GFX9, WRITES_SCALAR, VMEM, READS_EXEC, 5, false, "a memory access after a VALU wrote exec"},
     {GFX9, WRITES_SCALAR, DPP, READS_EXEC, 5, false, "DPP after a VALU wrote exec"},
-    {GFX9, WRITES_SCALAR, SELECTS_LANE, READS_LANE_SELECT, 4, false, "a lane select that a VALU wrote"},
+    {GFX9, WRITES_SCALAR, SELECTS_LANE, READS_LANE_SELECT, 4, false,
+     "a lane select that a VALU wrote"},
     {GFX9, WRITES_SCALAR, DIV_FMAS, READS_MASK, 4, false, "v_div_fmas after a VALU wrote vcc"},
-    {GFX9, WRITES_SCALAR, ANY_MFMA | SWAPS_ROWS, READS_EXEC, 4, false, "this instruction, after a VALU wrote exec,"},
-    {GFX94X, WRITES_SCALAR, READS_LANE | SELECTS_LANE, READS_EXEC, 4, false, "this instruction, after a VALU wrote exec,"},
-    {GFX94X, WRITES_SCALAR, VALU, READS_SCALAR, 2, false, "reading a scalar register that a VALU wrote"},
+    {GFX9, WRITES_SCALAR, ANY_MFMA | SWAPS_ROWS, READS_EXEC, 4, false,
+     "this instruction, after a VALU wrote exec,"},
+    {GFX94X, WRITES_SCALAR, READS_LANE | SELECTS_LANE, READS_EXEC, 4, false,
+     "this instruction, after a VALU wrote exec,"},
+    {GFX94X, WRITES_SCALAR, VALU, READS_SCALAR, 2, false,
+     "reading a scalar register that a VALU wrote"},
     {GFX9, WRITES_M0, TO_LDS, ALWAYS, 1, false, "a load to the LDS after m0 is written"},
     {GFX9, PLAIN_VALU, ANY_MFMA, READS_VECTOR, 2, false, "an MFMA input that a VALU wrote"},
     {GFX9, VALU, DPP, USES_VECTOR, 2, false, "DPP on a register that a VALU wrote"},
     {GFX950, VALU, SWAPS_ROWS, READS_VECTOR, 2, false, "swapping lanes that a VALU wrote"},
     {GFX94X, VALU, READS_LANE, READS_VECTOR, 1, false, "reading a lane that a VALU wrote"},
-    {GFX94X | GFX1250, TRANS, NOT_TRANS, READS_VECTOR, 1, false, "reading a transcendental result"},
-    {GFX94X, WRITES_PART, VALU | ANY_MFMA, USES_VECTOR, 1, false, "using an SDWA, op_sel or packed result"},
+    {GFX94X | GFX1250, TRANS, NOT_TRANS | TO_LDS, READS_VECTOR, 1, false,
+     "reading a transcendental result"},
+    {GFX94X, WRITES_PART, VALU | ANY_MFMA | TO_LDS, USES_VECTOR, 1, false,
+     "using an SDWA, op_sel or packed result"},
     {GFX9, DOT_PRODUCT, VALU | MEMORY, USES_DOT, 3, false, "using a dot product"},
-    {GFX90A, WIDE_STORE, VALU | ANY_MFMA, OVERWRITES_DATA, 1, false, "overwriting the data of a wide store"},
-    {GFX94X, WIDE_STORE, VALU | ANY_MFMA, OVERWRITES_DATA, 2, false, "overwriting the data of a wide store"},
+    {GFX90A, WIDE_STORE, VALU | ANY_MFMA, OVERWRITES_DATA, 1, false,
+     "overwriting the data of a wide store"},
+    {GFX94X, WIDE_STORE, VALU | ANY_MFMA, OVERWRITES_DATA, 2, false,
+     "overwriting the data of a wide store"},
 
     {GFX90A, XDL | SGEMM, VALU | MEMORY, USES_VECTOR, 3, true, using_result},
     {GFX90A, XDL | SGEMM, ANY_MFMA, READS_FACTOR, 3, true, using_factor},
@@ -109,19 +118,20 @@ static const HazardRule rules[] = {
     {GFX950, DGEMM, SGEMM | DGEMM, OVERLAPS_ADDEND, 17, false, using_addend},
     {GFX9, DGEMM, FMA_F64, ALWAYS, 2, false, "an f64 fma after an f64 MFMA"},
 
-    {GFX12, COMPARES_INTO_EXEC, PERMUTES_ROWS | SWAPS_ROWS, ALWAYS, 1, false, "a permlane after v_cmpx"},
-    {GFX1250, TRANS, NOT_TRANS, OVERWRITES_SOURCE, 1, false, "overwriting the source of a transcendental"},
-    {GFX12, ANY_MFMA, ANY_MFMA, READS_FACTOR, 1, false, "using a WMMA result as A or B"},
-    {GFX1250, XDL, XDL, READS_FACTOR, 1, true, "using a WMMA result as A or B"},
-    {GFX1250, XDL, VALU, USES_VECTOR, 0, true, "using a WMMA result"},
-    {GFX1250, XDL, VALU, OVERWRITES_FACTOR, 0, true, "overwriting the A or B of a WMMA"},
+    {GFX1250, TRANS, NOT_TRANS, READS_SCALAR, 1, false, "reading a transcendental result"},
+    {GFX1250, TRANS, NOT_TRANS, OVERWRITES_SOURCE, 1, false,
+     "overwriting the source of a transcendental"},
+    {GFX12, ANY_MFMA, ANY_MFMA, READS_MATRIX, 1, false, "using a WMMA result as A or B"},
+    {GFX1250, XDL, XDL, READS_MATRIX, 1, true, "using a WMMA result as A or B"},
+    {GFX1250, XDL, QUICK_VALU, USES_VECTOR, 0, true, "using a WMMA result"},
+    {GFX1250, XDL, QUICK_VALU, OVERWRITES_FACTOR, 0, true, "overwriting the A or B of a WMMA"},
 };
 
 static uint32_t valu_traits(const Instruction *instruction) {
     const Opcode *opcode = instruction->opcode;
     Operation operation = opcode->operation;
     uint32_t traits = VALU | (operation == DOT ? DOT_PRODUCT : PLAIN_VALU) |
-                      (opcode->flags & TRANSCENDENTAL ? TRANS : NOT_TRANS);
+                      (opcode->flags & TRANSCENDENTAL ? TRANS : NOT_TRANS | QUICK_VALU);
     if (is_scalar(&instruction->results[0]) || is_scalar(&instruction->results[1]))
         traits |= WRITES_SCALAR;
     if (instruction->places_result)
@@ -136,10 +146,8 @@ static uint32_t valu_traits(const Instruction *instruction) {
         traits |= DIV_FMAS;
     if (operation == FUSED && opcode->result == F64)
         traits |= FMA_F64;
-    if (opcode->format == PERMLANE)
-        traits |= operation == SWAP_ROWS ? SWAPS_ROWS : PERMUTES_ROWS;
-    if (opcode->flags & WRITES_EXEC)
-        traits |= COMPARES_INTO_EXEC;
+    if (operation == SWAP_ROWS)
+        traits |= SWAPS_ROWS;
     return traits;
 }
 
@@ -167,7 +175,8 @@ void kg_gfx_sim_classify(const Chip *chip, Instruction *instruction) {
     instruction->traits = traits_of(instruction);
     for (const HazardRule *rule = rules; rule < rules + KG_COUNT_OF(rules); rule++) {
         if (rule->chips & chip->member && rule->first & instruction->traits) {
-            instruction->reach = (uint8_t)kg_max(instruction->reach, states_after(rule, instruction));
+            instruction->reach =
+                (uint8_t)kg_max(instruction->reach, states_after(rule, instruction));
             instruction->threats |= rule->second;
         }
     }
@@ -194,7 +203,9 @@ static bool uses_vector(const Instruction *first, const Instruction *second) {
 }
 
 static bool merges_result(const Opcode *opcode) {
-    return opcode->operation == WRITE_LANE || (opcode->format == MIX && opcode->result == F16);
+    return opcode->operation == WRITE_LANE || opcode->operation == PERMUTE_ROWS ||
+           (opcode->format == MIX && opcode->result != F32) ||
+           (opcode->operation == RECODE && opcode->detail * type_width(opcode->result) < 32);
 }
 
 static bool depends(Dependence dependence, const Instruction *first, const Instruction *second) {
@@ -213,6 +224,8 @@ static bool depends(Dependence dependence, const Instruction *first, const Instr
     case READS_EXEC:
         return writes(first, &exec);
     case READS_FACTOR:
+        return feeds(first, sources, 2, true) || feeds(first, sources + FIRST_SCALE, 2, true);
+    case READS_MATRIX:
         return feeds(first, sources, 2, true);
     case OVERLAPS_ADDEND:
         return writes(first, &sources[2]) && (first->results[0].first != sources[2].first ||
@@ -227,27 +240,30 @@ static bool depends(Dependence dependence, const Instruction *first, const Instr
     case OVERWRITES_ADDEND:
         return writes(second, &first->sources[2]);
     case OVERWRITES_FACTOR:
-        return feeds(second, first->sources, 2, true);
+        return !second->is_dual && feeds(second, first->sources, 2, true);
     case OVERWRITES_SOURCE:
-        return feeds(second, first->sources, SOURCE_COUNT, true);
+        return !second->is_dual && feeds(second, first->sources, SOURCE_COUNT, true);
     default:
         return true;
     }
 }
 
-static void check_pair(Machine *machine, const Instruction *first, const Instruction *second, unsigned distance) {
+static void check_pair(Machine *machine, const Instruction *first, const Instruction *second,
+                       unsigned distance) {
     const char *what = NULL;
     unsigned needed = distance;
     for (const HazardRule *rule = rules; rule < rules + KG_COUNT_OF(rules); rule++)
-        if (is_on(machine->session, rule->chips) && rule->first & first->traits && rule->second & second->traits &&
-            needed < states_after(rule, first) && depends(rule->dependence, first, second)) {
+        if (is_on(machine->session, rule->chips) && rule->first & first->traits &&
+            rule->second & second->traits && needed < states_after(rule, first) &&
+            depends(rule->dependence, first, second)) {
             needed = states_after(rule, first);
             what = rule->what;
         }
     if (what)
         kg_gfx_sim_fault(machine, note_at(first, "the earlier instruction is here"),
                          "%s needs %u %s%s, and has %u", what, needed,
-    is_on(machine->session, GFX12) ? "intervening vector instruction" : "wait state",
+                         is_on(machine->session, GFX12) ? "intervening vector instruction"
+                                                        : "wait state",
                          needed == 1 ? "" : "s", distance);
 }
 
@@ -267,7 +283,9 @@ static void check_clause(Machine *machine) {
     Wave *wave = machine->wave;
     if (!wave->clause_length || !same_memory_unit(last - 1, last))
         wave->clause_length = 0;
-    if (wave->clause_length && (last->opcode->operation == STORE || last->opcode->operation == ATOMIC || last->opcode->operation == LOAD_TO_LDS))
+    if (wave->clause_length &&
+        (last->opcode->operation == STORE || last->opcode->operation == ATOMIC ||
+         last->opcode->operation == LOAD_TO_LDS))
         kg_gfx_sim_fault(machine, note_at(last - 1, "the load is here"),
                          "a store after a load that XNACK may replay needs 1 wait state");
     for (const Instruction *other = last - kg_min(wave->clause_length, 5); other < last; other++)
@@ -275,8 +293,20 @@ static void check_clause(Machine *machine) {
             kg_gfx_sim_fault(machine, note_at(other, "the earlier instruction is here"),
                              "a load overwrites an operand of a clause that XNACK may replay; it "
                              "needs 1 wait state");
-    if (wave->clause_length || (last->results[0].count && is_memory(last->opcode->format) && last->opcode->format != DS))
+    if (wave->clause_length ||
+        (last->results[0].count && is_memory(last->opcode->format) && last->opcode->format != DS))
         wave->clause_length++;
+}
+
+// Here v_nop does not serve, since it never reaches the vector unit.
+static void check_permlane(Machine *machine) {
+    const Instruction *instruction = machine->instruction, *last = machine->wave->last_vector;
+    if (instruction->opcode->format == PERMLANE && last && last->opcode->flags & WRITES_EXEC)
+        kg_gfx_sim_fault(
+            machine, note_at(last, "the earlier instruction is here"),
+            "a permlane after v_cmpx needs a vector instruction between, other than v_nop");
+    if (instruction->opcode->operation != IDLE)
+        machine->wave->last_vector = instruction;
 }
 
 void kg_gfx_sim_check_hazards(Machine *machine) {
@@ -293,10 +323,12 @@ void kg_gfx_sim_check_hazards(Machine *machine) {
             if (half->traits & earlier.instruction->threats)
                 check_pair(machine, earlier.instruction, half, distance);
     }
-    if (is_on(machine->session, GFX12))
-        wave->clock += (instruction->traits & (VALU | ANY_MFMA)) != 0;
-    else
+    if (is_on(machine->session, GFX9)) {
         wave->clock += 1 + (instruction->opcode->operation == NOP ? instruction->immediate : 0);
+    } else if (instruction->traits & (VALU | ANY_MFMA)) {
+        wave->clock++;
+        check_permlane(machine);
+    }
     for (const Instruction *half = instruction; half; half = half->partner)
         if (half->reach)
             wave->recent[kept++] = (Issued){half, wave->clock};

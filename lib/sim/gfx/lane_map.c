@@ -46,7 +46,7 @@ const LaneMap *kg_gfx_sim_decode_lane_map(Syntax *syntax) {
     int amount = (int)kg_gfx_sim_take_modifier(syntax, control, 0);
     if ((control == MODIFIER_ROW_BCAST && amount != 15 && amount != 31) ||
         (control == MODIFIER_QUAD_PERM && syntax->modifiers[control].items != 4) ||
- (control == MODIFIER_DPP8 && syntax->modifiers[control].items != 8))
+        (control == MODIFIER_DPP8 && syntax->modifiers[control].items != 8))
         ILLEGAL(syntax->session, syntax->modifiers[control].location, "no such DPP control");
     LaneMap *map = KG_NEW(syntax->session->arena, LaneMap);
     int64_t rows = kg_gfx_sim_take_modifier(syntax, MODIFIER_ROW_MASK, 15);
@@ -54,7 +54,8 @@ const LaneMap *kg_gfx_sim_decode_lane_map(Syntax *syntax) {
     // bound_ctrl:0 and bound_ctrl:1 both set the bit.
     map->zero_fill = kg_gfx_sim_take_modifier(syntax, MODIFIER_BOUND_CTRL, -1) >= 0;
     map->zero_fill |= control == MODIFIER_DPP8;
-    map->reads_inactive = is_on(syntax->session, GFX12) && kg_gfx_sim_take_modifier(syntax, MODIFIER_FI, 0);
+    map->reads_inactive =
+        is_on(syntax->session, GFX12) && kg_gfx_sim_take_modifier(syntax, MODIFIER_FI, 0);
     for (int lane = 0; lane < LANES; lane++) {
         map->from[lane] = (int8_t)source_lane(control, amount, lane);
         map->enabled |= (uint64_t)(rows >> lane / ROW_SIZE & banks >> lane / 4 % 4 & 1) << lane;
@@ -82,7 +83,8 @@ static int64_t parse_bit_masks(Cursor *cursor) {
     Word word = kg_gfx_sim_symbol(cursor);
     int64_t offset = 0;
     for (unsigned i = 0; i < 5; i++) {
-        const char *choice = word.length == 5 ? memchr(choices, word.text[i], sizeof choices) : NULL;
+        const char *choice =
+            word.length == 5 ? memchr(choices, word.text[i], sizeof choices) : NULL;
         if (!choice)
             REFUSE(cursor->session, word.location, "expected five of 0, 1, p and i");
         offset = offset << 1 | masks[choice - choices];
@@ -126,8 +128,9 @@ const LaneMap *kg_gfx_sim_decode_swizzle(Syntax *syntax) {
     *map = (LaneMap){.enabled = UINT64_MAX, .zero_fill = true};
     for (int lane = 0; lane < LANES; lane++) {
         int masked = (((lane & offset) | offset >> OR_SHIFT) ^ offset >> XOR_SHIFT) & GROUP_MASK;
-        map->from[lane] = (int8_t)(offset & QUAD_MODE ? source_lane(MODIFIER_QUAD_PERM, offset, lane)
-                                                      : (lane & ~GROUP_MASK) | masked);
+        map->from[lane] =
+            (int8_t)(offset & QUAD_MODE ? source_lane(MODIFIER_QUAD_PERM, offset, lane)
+                                        : (lane & ~GROUP_MASK) | masked);
     }
     return map;
 }

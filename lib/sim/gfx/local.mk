@@ -61,8 +61,9 @@ test_sim_gfx_mnemonics_LDADD = libkgir.la
 check_PROGRAMS += test/sim/gfx/suite
 UNIT_TESTS += test/sim/gfx/suite
 test_sim_gfx_suite_SOURCES = test/sim/gfx/suite.c test/sim/gfx/suite.h test/sim/gfx/wrap.h \
-	test/sim/gfx/faults_test.c test/sim/gfx/files_test.c test/sim/gfx/values_test.c
+	test/sim/gfx/chips_test.c test/sim/gfx/faults_test.c test/sim/gfx/files_test.c \
+	test/sim/gfx/values_test.c test/sim/gfx/wait_states_test.c
 test_sim_gfx_suite_LDADD = $(TEST_LIBS)
 
 EXTRA_DIST += test/sim/gfx/fuzz_assembly.c test/sim/gfx/llvm_oracle.py \
-	test/sim/gfx/wait_states.py test/sim/gfx/wait_states.txt
+	test/sim/gfx/wait_states.py test/sim/gfx/wait_states

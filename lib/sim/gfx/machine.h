@@ -54,7 +54,7 @@ typedef struct Coherence {
     struct Publisher *publisher; // NULL until it stores
     Access write_back, coherent_load;
     const Instruction *stale_load; // the last that could not see a store
-    uint64_t invalidated; // when it last invalidated its unit's cache
+    uint64_t invalidated;          // when it last invalidated its unit's cache
 } Coherence;
 
 enum { MAX_REACH = 32, POLLED_ADDRESSES = 16 };
@@ -82,7 +82,8 @@ typedef struct Wave {
     uint64_t clock;           // in wait states
     Issued recent[MAX_REACH]; // those that may still need wait states
     uint32_t recent_count;
-    uint32_t clause_length; // memory instructions of one kind, back to back
+    const Instruction *last_vector; // arithmetic, other than v_nop
+    uint32_t clause_length;         // memory instructions of one kind, back to back
     ScalarHazards scalar_hazards;
 } Wave;
 
@@ -131,9 +132,11 @@ static inline Access present_access(const Machine *machine) {
     return (Access){machine->instruction, machine->wave->issued[machine->instruction->queue] + 1};
 }
 
-// From SCRATCH_ADDRESS, where the kernel has to add it. It is never 0, so that leaving it out shows.
+// From SCRATCH_ADDRESS, where the kernel has to add it. It is never 0, so that leaving it out
+// shows.
 static inline uint32_t scratch_offset(const Machine *machine, const Wave *wave) {
-    return (wave->index + 1) * (uint32_t)kg_round_up(setting(machine->program, PRIVATE_SIZE), 16) * LANES;
+    return (wave->index + 1) * (uint32_t)kg_round_up(setting(machine->program, PRIVATE_SIZE), 16) *
+           LANES;
 }
 
 static inline VectorRegister *vector_register(const Machine *machine, unsigned number) {
@@ -142,7 +145,8 @@ static inline VectorRegister *vector_register(const Machine *machine, unsigned n
 }
 
 // A field of one lane, at any bit of several vector registers.
-static inline Value read_field(const Machine *machine, unsigned first, unsigned lane, unsigned bit, unsigned width) {
+static inline Value read_field(const Machine *machine, unsigned first, unsigned lane, unsigned bit,
+                               unsigned width) {
     const VectorRegister *low = vector_register(machine, first + bit / 32);
     const VectorRegister *high = low + (bit % 32 + width > 32);
     uint64_t mask = kg_low_mask(width);
@@ -177,7 +181,8 @@ void kg_gfx_sim_read_lanes(const Machine *machine, const Operand *operand, Lanes
 void kg_gfx_sim_write_lanes(Machine *machine, const Operand *operand, const Lanes *lanes,
                             uint64_t mask);
 // Packs one lane of a result, from its shift on, and leaves the bits around.
-void kg_gfx_sim_write_fields(Machine *machine, const Operand *result, unsigned lane, const Value *fields, unsigned count, unsigned width);
+void kg_gfx_sim_write_fields(Machine *machine, const Operand *result, unsigned lane,
+                             const Value *fields, unsigned count, unsigned width);
 void kg_gfx_sim_require_whole_wave(Machine *machine);
 // Records where the unknown bits that the present instruction is about to write came from.
 void kg_gfx_sim_blame(Machine *machine, const Operand *result);
@@ -236,9 +241,13 @@ Resource kg_gfx_sim_read_resource(Machine *machine);
 uint64_t kg_gfx_sim_read_address(Machine *machine, unsigned source);
 uint8_t *kg_gfx_sim_locate(Machine *machine, uint64_t address, unsigned size);
 // Leaves `unknown` alone for the bytes of a buffer that the wave can see.
-void kg_gfx_sim_load(Machine *machine, uint64_t address, unsigned size, void *bits, uint8_t *unknown);
+void kg_gfx_sim_load(Machine *machine, uint64_t address, unsigned size, void *bits,
+                     uint8_t *unknown);
 
-// atomics.c. What one lane's atomic makes of the old value.
+// atomics.c. To work on 16 bits, an atomic takes the dword around them. The other half, which it
+// cannot change, may be anyone's, or not exist. This has a bit for each half that it can.
+unsigned kg_gfx_sim_halves_at_stake(Machine *machine, unsigned lane);
+// What one lane's atomic makes of the old value.
 uint64_t kg_gfx_sim_update(Machine *machine, unsigned lane, uint64_t old);
 
 // lds.c. Loads straight to the LDS write it with the second.

@@ -26,7 +26,8 @@ static void read_factor(const Machine *machine, unsigned index, Factor *factor) 
         uint64_t unknown = 0;
         for (unsigned start = 0; start < per_lane; start += turn, next += (size_t)groups * turn) {
             for (unsigned i = 0; i < turn; i++) {
-                Value value = read_field(machine, instruction->sources[index].first, lane, (start + i) * width, width);
+                Value value = read_field(machine, instruction->sources[index].first, lane,
+                                         (start + i) * width, width);
                 next[i] = kg_gfx_sim_element_value(machine->session->chip, value.bits, type);
                 unknown |= value.unknown;
             }
@@ -58,16 +59,19 @@ static void scale_factor(const Machine *machine, unsigned index, Factor *factor)
 static unsigned result_row(const Machine *machine, unsigned group, unsigned element) {
     if (is_on(machine->session, GFX12))
         return 8 * group + element;
-    return machine->instruction->opcode->result == F64 ? 4 * element + group
-                                                       : 8 * (element / 4) + 4 * group + element % 4;
+    return machine->instruction->opcode->result == F64
+               ? 4 * element + group
+               : 8 * (element / 4) + 4 * group + element % 4;
 }
 
 // f32 and f64 inputs make a chain of fused steps. For narrower ones the hardware's order is not
 // published, so the sum is rounded once.
-static uint64_t accumulate(const Instruction *instruction, const double *a, const double *b, uint64_t addend) {
+static uint64_t accumulate(const Instruction *instruction, const double *a, const double *b,
+                           uint64_t addend) {
     const Opcode *opcode = instruction->opcode;
     unsigned depth = opcode->depth;
-    double sum = opcode->result == I32 ? (int32_t)addend : kg_gfx_sim_float_value(addend, opcode->result);
+    double sum =
+        opcode->result == I32 ? (int32_t)addend : kg_gfx_sim_float_value(addend, opcode->result);
     if (opcode->sources[0] == F64)
         for (unsigned k = 0; k < depth; k++)
             sum = fma(a[k], b[k], sum);
@@ -91,8 +95,10 @@ static void multiply_lane(Machine *machine, const Factor *a, const Factor *b, un
     Value sums[MAX_SUMS];
     for (unsigned i = 0; i < count; i++) {
         unsigned row = result_row(machine, lane / size, i);
-        Value sum = addend->count ? read_field(machine, addend->first, lane, i * width, width) : (Value){addend->bits, 0};
-        sums[i].bits = accumulate(instruction, &a->elements[row * depth], &b->elements[column * depth], sum.bits);
+        Value sum = addend->count ? read_field(machine, addend->first, lane, i * width, width)
+                                  : (Value){addend->bits, 0};
+        sums[i].bits = accumulate(instruction, &a->elements[row * depth],
+                                  &b->elements[column * depth], sum.bits);
         sums[i].unknown = sum.unknown || a->unknown[row] || b->unknown[column] ? UINT64_MAX : 0;
     }
     kg_gfx_sim_write_fields(machine, result, lane, sums, count, width);

@@ -33,7 +33,8 @@ static bool read_segment(const Bytes *segment, uint64_t offset, unsigned size, v
     return true;
 }
 
-void kg_gfx_sim_load(Machine *machine, uint64_t address, unsigned size, void *bits, uint8_t *unknown) {
+void kg_gfx_sim_load(Machine *machine, uint64_t address, unsigned size, void *bits,
+                     uint8_t *unknown) {
     if (read_segment(&machine->arguments, address - ARGUMENTS_ADDRESS, size, bits, unknown) ||
         read_segment(&machine->packet, address - PACKET_ADDRESS, size, bits, unknown))
         return;
@@ -62,9 +63,11 @@ Resource kg_gfx_sim_read_resource(Machine *machine) {
     const uint32_t *words = &machine->wave->scalars[operand->first];
     if (is_on(machine->session, GFX1250))
         return read_wide_resource(machine, words);
-    bool gfx12 = is_on(machine->session, GFX12), vector = machine->instruction->opcode->format == MUBUF;
+    bool gfx12 = is_on(machine->session, GFX12),
+         vector = machine->instruction->opcode->format == MUBUF;
     Resource resource = {words[0] | (uint64_t)(words[1] & 0xffff) << 32, words[2],
-                         vector && words[1] >> 16 == 0x8000 && words[3] == (ADD_THREAD_ID | INDEX_STRIDE_64)};
+                         vector && words[1] >> 16 == 0x8000 &&
+                             words[3] == (ADD_THREAD_ID | INDEX_STRIDE_64)};
     if (resource.is_scratch)
         return resource;
     require_raw(machine, words[1] >> 16 || words[3] & ADD_THREAD_ID || words[3] >> TYPE_SHIFT);
@@ -72,8 +75,9 @@ Resource kg_gfx_sim_read_resource(Machine *machine) {
         kg_gfx_sim_fault(machine, (Note){0},
                          "the resource has the invalid data format 0, which disables it");
     if (vector && gfx12 && words[3] >> RANGE_SHIFT != 3)
-        kg_gfx_sim_fault(machine, (Note){0},
-                         "the resource's range check is not that of a raw buffer: bits 125:124 must be 3");
+        kg_gfx_sim_fault(
+            machine, (Note){0},
+            "the resource's range check is not that of a raw buffer: bits 125:124 must be 3");
     return resource;
 }
 
@@ -90,7 +94,8 @@ static void load_scalar(Machine *machine, unsigned number, const uint64_t *addre
     if (address)
         kg_gfx_sim_load(machine, *address, size, &bits, (uint8_t *)&unknown);
     wave->scalars[number] = is_signed(type) ? (uint32_t)kg_sign_extend(bits, 8 * size) : bits;
-    wave->unknown_scalars[number] = is_signed(type) ? (uint32_t)kg_sign_extend(unknown, 8 * size) : unknown;
+    wave->unknown_scalars[number] =
+        is_signed(type) ? (uint32_t)kg_sign_extend(unknown, 8 * size) : unknown;
     wave->origins[number] = machine->instruction;
 }
 
@@ -99,9 +104,12 @@ static void access_scalars(Machine *machine) {
     const Instruction *instruction = machine->instruction;
     const Opcode *opcode = instruction->opcode;
     const Operand *result = &instruction->results[0], *data = &instruction->sources[DATA];
-    Resource resource = opcode->flags & BUFFERED ? kg_gfx_sim_read_resource(machine)
-                            : (Resource){.base = kg_gfx_sim_read_address(machine, BASE), .size = UINT64_MAX};
-    uint64_t offset = kg_gfx_sim_read_address(machine, SCALAR_OFFSET) * (instruction->scales_offset ? opcode->detail : 1) +
+    Resource resource =
+        opcode->flags & BUFFERED
+            ? kg_gfx_sim_read_resource(machine)
+            : (Resource){.base = kg_gfx_sim_read_address(machine, BASE), .size = UINT64_MAX};
+    uint64_t offset = kg_gfx_sim_read_address(machine, SCALAR_OFFSET) *
+                          (instruction->scales_offset ? opcode->detail : 1) +
                       (uint64_t)instruction->offsets[0];
     unsigned unit = (unsigned)kg_min(opcode->detail, 4);
     if ((resource.base | offset) % unit)
@@ -115,7 +123,8 @@ static void access_scalars(Machine *machine) {
         if (opcode->operation == LOAD) {
             load_scalar(machine, result->first + i, in_range ? &address : NULL, unit);
         } else if (in_range) {
-            memcpy(kg_gfx_sim_locate(machine, address, unit), &machine->wave->scalars[data->first + i], unit);
+            memcpy(kg_gfx_sim_locate(machine, address, unit),
+                   &machine->wave->scalars[data->first + i], unit);
             machine->wave->cached_store = instruction;
         }
     }

@@ -9,12 +9,32 @@ static const char *const rests[] = {
     [REST_ZERO] = "UNUSED_PAD", [REST_SIGN] = "UNUSED_SEXT", [REST_KEPT] = "UNUSED_PRESERVE", NULL};
 
 static const char *const scopes[] = {"SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS", NULL};
-static const char *const hints[] = {
-    "TH_LOAD_RT", "TH_LOAD_NT", "TH_LOAD_HT", "TH_LOAD_LU", "TH_LOAD_NT_RT", "TH_LOAD_RT_NT", "TH_LOAD_NT_HT", "TH_LOAD_BYPASS",
-    [FIRST_STORE_HINT] = "TH_STORE_RT", "TH_STORE_NT", "TH_STORE_HT", "TH_STORE_WB", "TH_STORE_NT_RT", "TH_STORE_RT_NT", "TH_STORE_NT_HT", "TH_STORE_NT_WB",
-    [FIRST_ATOMIC_HINT] = "TH_ATOMIC_RT", "TH_ATOMIC_NT", "TH_ATOMIC_CASCADE_RT", "TH_ATOMIC_CASCADE_NT",
-    [FIRST_RETURNING_HINT] = "TH_ATOMIC_RETURN", "TH_ATOMIC_RT_RETURN", "TH_ATOMIC_NT_RETURN", NULL};
-static const char *const formats[] = {"MATRIX_FMT_FP8", "MATRIX_FMT_BF8", "MATRIX_FMT_FP6", "MATRIX_FMT_BF6", "MATRIX_FMT_FP4", NULL};
+static const char *const hints[] = {"TH_LOAD_RT",
+                                    "TH_LOAD_NT",
+                                    "TH_LOAD_HT",
+                                    "TH_LOAD_LU",
+                                    "TH_LOAD_NT_RT",
+                                    "TH_LOAD_RT_NT",
+                                    "TH_LOAD_NT_HT",
+                                    "TH_LOAD_BYPASS",
+                                    [FIRST_STORE_HINT] = "TH_STORE_RT",
+                                    "TH_STORE_NT",
+                                    "TH_STORE_HT",
+                                    "TH_STORE_WB",
+                                    "TH_STORE_NT_RT",
+                                    "TH_STORE_RT_NT",
+                                    "TH_STORE_NT_HT",
+                                    "TH_STORE_NT_WB",
+                                    [FIRST_ATOMIC_HINT] = "TH_ATOMIC_RT",
+                                    "TH_ATOMIC_NT",
+                                    "TH_ATOMIC_CASCADE_RT",
+                                    "TH_ATOMIC_CASCADE_NT",
+                                    [FIRST_RETURNING_HINT] = "TH_ATOMIC_RETURN",
+                                    "TH_ATOMIC_RT_RETURN",
+                                    "TH_ATOMIC_NT_RETURN",
+                                    NULL};
+static const char *const formats[] = {"MATRIX_FMT_FP8", "MATRIX_FMT_BF8", "MATRIX_FMT_FP6",
+                                      "MATRIX_FMT_BF6", "MATRIX_FMT_FP4", NULL};
 static const char *const scale_rows[] = {"MATRIX_SCALE_ROW0", "MATRIX_SCALE_ROW1", NULL};
 
 static const struct ModifierSyntax {
@@ -116,7 +136,8 @@ static void parse_modifier(Cursor *cursor, const struct ModifierSyntax *syntax,
         return;
     }
     Cursor after = *cursor;
-    if (syntax == &modifier_syntax[MODIFIER_OFFSET] && word_is(kg_gfx_sim_word(&after), "swizzle")) {
+    if (syntax == &modifier_syntax[MODIFIER_OFFSET] &&
+        word_is(kg_gfx_sim_word(&after), "swizzle")) {
         *cursor = after;
         modifier->value = kg_gfx_sim_parse_swizzle(cursor);
         return;
@@ -138,7 +159,8 @@ static bool accept_modifier(Cursor *cursor, Syntax *syntax) {
         if (!word_is(word, modifier_syntax[name].name))
             continue;
         if (!is_on(cursor->session, modifier_syntax[name].chips))
-            REFUSE(cursor->session, word.location, "%s has no modifier '%.*s'", cursor->session->chip->name, WORD_TEXT(word));
+            REFUSE(cursor->session, word.location, "%s has no modifier '%.*s'",
+                   cursor->session->chip->name, WORD_TEXT(word));
         if (has_modifier(syntax, name))
             REFUSE(cursor->session, word.location, "'%.*s' is given twice", WORD_TEXT(word));
         syntax->present |= (uint64_t)1 << name;

@@ -18,7 +18,7 @@ typedef enum Format {
     VOP3P, // two halves at once
     MIX,   // VOP3P whose sources are each f16 or f32
     PERMLANE,
-    LANE,  // moves one lane to or from a scalar register
+    LANE, // moves one lane to or from a scalar register
     MFMA, // or WMMA
     MUBUF,
     GLOBAL,
@@ -54,7 +54,8 @@ typedef enum Type {
 } Type;
 
 static inline unsigned type_width(Type type) {
-    static const uint8_t widths[] = {0, 1, 8, 16, 24, 32, 64, 8, 16, 24, 32, 64, 16, 16, 32, 64, 8, 8, 6, 6, 4};
+    static const uint8_t widths[] = {0,  1,  8,  16, 24, 32, 64, 8, 16, 24, 32,
+                                     64, 16, 16, 32, 64, 8,  8,  6, 6,  4};
     return widths[type];
 }
 
@@ -108,7 +109,7 @@ typedef enum Operation {
     MINIMUM,
     MAXIMUM,
     MEDIAN,
-    BOUND,  // variant: MINIMUM or MAXIMUM of the first two; then the other with the third
+    BOUND,     // variant: MINIMUM or MAXIMUM of the first two; then the other with the third
     ADD_BOUND, // variant: MINIMUM or MAXIMUM of the saturated sum and the third
     RANDOM,
     COMPARE, // detail: the Relations that give true
@@ -152,7 +153,7 @@ typedef enum Operation {
     PERMUTE_ROWS, // detail: the distance to the row that is read
     SWAP_ROWS,    // detail: the lanes of a row
     RECODE,       // between packed floating-point formats; detail: the elements
-    MATRIX, // detail: M, which is also N
+    MATRIX,       // detail: M, which is also N
     // Accesses; detail: bytes.
     LOAD,
     STORE,
@@ -165,9 +166,10 @@ typedef enum Operation {
     WRITE_BACK, // variant: the Scope, if no modifier gives it
     INVALIDATE, // variant: likewise
     NOP,
-    IDLE,     // a hint that changes no result
-    DELAY,    // likewise, with the fields of s_delay_alu
-    SETTING,  // likewise, with one text for its operands; variant: a Text
+    IDLE,  // a hint that changes no result
+    DELAY, // likewise, with the fields of s_delay_alu
+    SETTING,
+    MESSAGE,
     WAIT,     // for the counters of gfx9
     WAIT_FOR, // detail: the Queue; variant: another, in the low byte of the operand
     WAIT_ALU,
@@ -196,8 +198,6 @@ typedef enum Queue {
 // How far an access or a cache operation reaches.
 typedef enum Scope { UNIT_SCOPE, ENGINE_SCOPE, DEVICE_SCOPE, SYSTEM_SCOPE } Scope;
 
-enum Text { REPLAY_MODE_TEXT, DEALLOCATE_TEXT };
-
 enum Relation { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
 
 enum OpcodeFlag {
@@ -223,7 +223,7 @@ enum OpcodeFlag {
     STRIDE_64 = 1 << 19,
     BUFFERED = 1 << 20,       // a scalar access through a buffer resource
     SIGN_MODIFIERS = 1 << 21, // neg and abs apply, though the type is not a float
-    KEEPS_NAN = 1 << 22, // a minimum or maximum
+    KEEPS_NAN = 1 << 22,      // a minimum or maximum
     TO_SGPR = 1 << 23,
     INTERLEAVED = 1 << 24,   // the elements come from two sources in turn
     STOCHASTIC = 1 << 25,    // the next source has the random bits
@@ -238,7 +238,7 @@ typedef struct Opcode {
     uint8_t format, operation, result, sources[3];
     uint8_t detail, variant;
     uint8_t depth, passes; // of a matrix instruction: K, and its time
-    uint8_t chips; // 0 for all
+    uint8_t chips;         // 0 for all
     uint32_t flags;
 } Opcode;
 

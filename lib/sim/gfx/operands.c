@@ -9,7 +9,7 @@
 static const WrittenOperand *next_operand(Syntax *syntax) {
     if (syntax->operands_taken == syntax->operand_count)
         REFUSE(syntax->session, syntax->instruction->location, "too few operands for %.*s",
- WORD_TEXT(syntax->mnemonic));
+               WORD_TEXT(syntax->mnemonic));
     return &syntax->operands[syntax->operands_taken++];
 }
 
@@ -45,7 +45,8 @@ static void encode_real(Session *session, Operand *operand, Type type, unsigned 
     if (width == 16 && !is_float(type))
         ILLEGAL(session, operand->location, "a 16-bit integer operand would not get this value");
     if (width == 64 && operand->kind == LITERAL && (type != F64 || (uint32_t)operand->bits))
-        require_long_literals(session, operand, "the assembler would drop the low 32 bits of this constant");
+        require_long_literals(session, operand,
+                              "the assembler would drop the low 32 bits of this constant");
     uint64_t magnitude = kg_gfx_sim_float_bits(fabs(value), format);
     if (magnitude == kg_gfx_sim_float_bits(INFINITY, format) || (!magnitude && value != 0))
         ILLEGAL(session, operand->location, "this constant is out of range for f%u", width);
@@ -55,8 +56,9 @@ static void encode_wide_integer(Session *session, Operand *operand, Type type) {
     if (is_inline_integer((int64_t)operand->bits) || is_inline_real(operand->bits, F64))
         operand->kind = INLINE;
     else if (operand->bits > (type == I64 ? INT32_MAX : UINT32_MAX))
-        require_long_literals(session, operand,
-                "a literal has 32 bits, so this 64-bit operand would not get this value");
+        require_long_literals(
+            session, operand,
+            "a literal has 32 bits, so this 64-bit operand would not get this value");
     else if (type == F64)
         operand->bits <<= 32;
 }
@@ -101,7 +103,8 @@ static void encode_constant(Syntax *syntax, Operand *operand, Notation notation,
     }
 }
 
-static void check_registers(Session *session, const Operand *operand, unsigned allowed, unsigned count) {
+static void check_registers(Session *session, const Operand *operand, unsigned allowed,
+                            unsigned count) {
     if (operand->first == NULL_REGISTER)
         return;
     if (operand->half && operand->width > 16)
@@ -109,10 +112,11 @@ static void check_registers(Session *session, const Operand *operand, unsigned a
     if (operand->count != count)
         ILLEGAL(session, operand->location, "this operand must be %u register%s", count,
                 count == 1 ? "" : "s");
-    unsigned alignment = count == 1           ? 1
-                         : is_vector(operand) ? 1 + (is_on(session, WITH_ALIGNED_VGPRS) && !(allowed & ALLOW_ODD))
-                         : count == 2         ? 2
-                                              : 4;
+    unsigned alignment = count == 1 ? 1
+                         : is_vector(operand)
+                             ? 1 + (is_on(session, WITH_ALIGNED_VGPRS) && !(allowed & ALLOW_ODD))
+                         : count == 2 ? 2
+                                      : 4;
     if (operand->first % alignment)
         ILLEGAL(session, operand->location, "these registers must start at a multiple of %u",
                 alignment);
@@ -134,7 +138,7 @@ static void check_kind(Syntax *syntax, const Operand *operand, unsigned allowed)
         operand->kind == REGISTERS ? files[operand->first / FILE_SIZE] : others[operand->kind];
     if (!(allowed & place.permission))
         ILLEGAL(syntax->session, operand->location, "%.*s cannot take %s here",
- WORD_TEXT(syntax->mnemonic), place.name);
+                WORD_TEXT(syntax->mnemonic), place.name);
 }
 
 static void check_unmodified(Session *session, const Operand *operand) {

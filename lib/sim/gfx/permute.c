@@ -23,10 +23,12 @@ static void permute_rows(Machine *machine) {
         kg_gfx_sim_require_known(machine, &sources[1 + i], "a lane select");
         kg_gfx_sim_read_lanes(machine, &sources[1 + i], &choices[i]);
     }
-    LaneMap map = {.enabled = UINT64_MAX, .zero_fill = instruction->immediate & FILLS_ZERO,
+    LaneMap map = {.enabled = UINT64_MAX,
+                   .zero_fill = instruction->immediate & FILLS_ZERO,
                    .reads_inactive = instruction->immediate & READS_INACTIVE};
     for (unsigned lane = 0; lane < LANES; lane++) {
-        uint64_t choice = sources[2].kind ? choices[lane / 8 % 2].bits[0] >> 4 * (lane % 8) : choices[0].bits[lane];
+        uint64_t choice = sources[2].kind ? choices[lane / 8 % 2].bits[0] >> 4 * (lane % 8)
+                                          : choices[0].bits[lane];
         map.from[lane] = (int8_t)(((lane & ~15U) ^ instruction->opcode->detail) | (choice & 15));
     }
     kg_gfx_sim_read_lanes(machine, &sources[0], &lanes);

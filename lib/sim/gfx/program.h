@@ -35,9 +35,9 @@ typedef struct Operand {
     // The field that is used. A packed instruction has a shift and a negation for each half.
     uint8_t width, shift[2];
     bool negate[2], absolute, sign_extend;
-    bool half;  // written as v0.l or v0.h
+    bool half;    // written as v0.l or v0.h
     bool is_long; // a literal of 64 bits
-    bool widen; // a 16-bit float that a MIX instruction reads as f32
+    bool widen;   // a 16-bit float that a MIX instruction reads as f32
     uint8_t rest;
 } Operand;
 
@@ -66,17 +66,17 @@ typedef struct Instruction {
     Operand results[RESULT_COUNT], sources[SOURCE_COUNT]; // the implicit ones too
     const LaneMap *lane_map;
     const struct Instruction *partner; // the second half of a dual instruction
-    int32_t offsets[2]; // in bytes
+    int32_t offsets[2];                // in bytes
     uint32_t immediate; // of SOPP; for a branch, the index of its target; the table of a BIT_TABLE
     uint8_t waits[QUEUE_COUNT]; // how many of each may stay pending
-    uint8_t queue, scope; // of an access
-    bool scales_offset;   // by the size of the access
-    bool scoped;          // an LDS access that its comment marks as synchronising
+    uint8_t queue, scope;       // of an access
+    bool scales_offset;         // by the size of the access
+    bool scoped;                // an LDS access that its comment marks as synchronising
     uint8_t factors[2], passes; // of a matrix instruction: the types of A and B, and its time
-    bool clamp;
+    bool clamp, is_dual;
     // SDWA or op_sel puts the result into a part of its register. LLVM treats op_sel_hi[0] alike.
     bool places_result;
-    uint8_t reach;   // the most wait states that any later instruction needs after it
+    uint8_t reach;            // the most wait states that any later instruction needs after it
     uint32_t traits, threats; // for the hazard rules: its own, and those of instructions at risk
 } Instruction;
 
@@ -128,7 +128,7 @@ typedef struct HiddenArgument {
 typedef struct Program {
     KgLocation location; // of the descriptor
     Setting descriptor[FIELD_COUNT];
-    bool may_replay; // XNACK is not ruled out, so a clause of loads may be issued twice
+    bool may_replay;   // XNACK is not ruled out, so a clause of loads may be issued twice
     bool synchronises; // it has something that orders global memory between waves
     KG_VECTOR(Instruction) instructions;
     uint32_t sgprs, vgprs, agprs; // one more than the highest that the code names

@@ -195,15 +195,18 @@ static void define_label(Reader *reader, Word label) {
 // The hardware has no other LDS access for one that synchronises, so only a comment can say so.
 static bool is_marked_scoped(Session *session, const Instruction *instruction) {
     const KgSource *source = session->simulation->assembly;
-    const char *after = source->text + (instruction->location - source->start) + instruction->length;
-    Cursor comment = {.session = session, .at = after, .end = source->text + source->size, .text = source->text};
+    const char *after =
+        source->text + (instruction->location - source->start) + instruction->length;
+    Cursor comment = {
+        .session = session, .at = after, .end = source->text + source->size, .text = source->text};
     return kg_gfx_sim_accept(&comment, ';') && word_is(kg_gfx_sim_word(&comment), "scoped");
 }
 
 static bool synchronises(const Instruction *instruction) {
     Operation operation = instruction->opcode->operation;
-    return operation == SIGNAL_BARRIER || (is_vector_memory(instruction->opcode->format) &&
-           (instruction->scope != UNIT_SCOPE || operation == ATOMIC));
+    return operation == SIGNAL_BARRIER ||
+           (is_vector_memory(instruction->opcode->format) &&
+            (instruction->scope != UNIT_SCOPE || operation == ATOMIC));
 }
 
 static void read_instruction(Reader *reader, const KgMap *opcodes, const Statement *statement) {
@@ -215,7 +218,8 @@ static void read_instruction(Reader *reader, const KgMap *opcodes, const Stateme
     kg_gfx_sim_check_registers(session, program, &instruction);
     if (instruction.partner)
         kg_gfx_sim_check_registers(session, program, instruction.partner);
-    instruction.scoped = instruction.opcode->format == DS && is_marked_scoped(session, &instruction);
+    instruction.scoped =
+        instruction.opcode->format == DS && is_marked_scoped(session, &instruction);
     program->synchronises |= synchronises(&instruction);
     KG_PUSH(session->arena, &program->instructions, instruction);
     if (is_branch(instruction.opcode))

@@ -30,11 +30,13 @@ void kg_gfx_sim_blame(Machine *machine, const Operand *result) {
 void kg_gfx_sim_fault_unknown(Machine *machine, unsigned number, const char *use) {
     const Instruction *origin = machine->wave->origins[number];
     bool stale = origin && origin == machine->wave->coherence.stale_load;
-    kg_gfx_sim_fault(machine,
-                     note_at(origin, stale ? "no fence or scope makes sure that this load sees another wave's store"
-                                           : "it came in through this instruction"),
-                     "a %s value in %s reaches %s", stale ? "stale" : "never-written",
-                     kg_gfx_sim_register_name(machine->session, number), use);
+    kg_gfx_sim_fault(
+        machine,
+        note_at(origin,
+                stale ? "no fence or scope makes sure that this load sees another wave's store"
+                      : "it came in through this instruction"),
+        "a %s value in %s reaches %s", stale ? "stale" : "never-written",
+        kg_gfx_sim_register_name(machine->session, number), use);
 }
 
 void kg_gfx_sim_require_known(Machine *machine, const Operand *operand, const char *use) {
@@ -101,7 +103,8 @@ void kg_gfx_sim_write_lanes(Machine *machine, const Operand *operand, const Lane
     }
 }
 
-void kg_gfx_sim_write_fields(Machine *machine, const Operand *result, unsigned lane, const Value *fields, unsigned count, unsigned width) {
+void kg_gfx_sim_write_fields(Machine *machine, const Operand *result, unsigned lane,
+                             const Value *fields, unsigned count, unsigned width) {
     VectorRegister *first = vector_register(machine, result->first);
     for (unsigned i = 0, bit = result->shift[0]; i < count; i++, bit += width) {
         if (fields[i].unknown)
@@ -119,7 +122,8 @@ void kg_gfx_sim_write_fields(Machine *machine, const Operand *result, unsigned l
 
 void kg_gfx_sim_require_whole_wave(Machine *machine) {
     if (active_lanes(machine->wave) != machine->wave->all_lanes)
-        kg_gfx_sim_fault(machine, (Note){0}, "this instruction is defined only with all lanes active");
+        kg_gfx_sim_fault(machine, (Note){0},
+                         "this instruction is defined only with all lanes active");
 }
 
 // The device is little-endian, and so is every host that the library is built for.
@@ -161,7 +165,9 @@ void kg_gfx_sim_put_payload(Machine *machine, unsigned first, unsigned lane,
             unknown = place_narrow(opcode, unknown);
         }
         // With ECC, a d16 load does not keep the other half.
-        uint32_t other = opcode->flags & HIGH_HALF ? 0xffff : opcode->flags & LOW_HALF ? ~0xffffU : 0;
+        uint32_t other = opcode->flags & HIGH_HALF  ? 0xffff
+                         : opcode->flags & LOW_HALF ? ~0xffffU
+                                                    : 0;
         if (other) {
             bits |= vector[i].bits[lane] & other;
             unknown |= is_on(machine->session, WITH_ECC) ? other : vector[i].unknown[lane] & other;

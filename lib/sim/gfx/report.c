@@ -39,15 +39,16 @@ void kg_gfx_sim_trace(Machine *machine, KgText *out) {
     const Instruction *instruction = machine->instruction;
     const KgSource *source = machine->session->simulation->assembly;
     kg_text_format(out, "workgroup (%u, %u, %u) wave %u line %u: ", machine->workgroup->position[0],
-                   machine->workgroup->position[1], machine->workgroup->position[2], machine->wave->index,
+                   machine->workgroup->position[1], machine->workgroup->position[2],
+                   machine->wave->index,
                    kg_line_of(machine->session->context, instruction->location));
     kg_text_append(out, source->text + (instruction->location - source->start),
                    instruction->length);
     kg_text_character(out, '\n');
     for (; instruction; instruction = instruction->partner)
-    for (unsigned i = 0; i < RESULT_COUNT; i++)
-        for (unsigned j = 0; j < instruction->results[i].count; j++)
-            trace_register(machine, out, instruction->results[i].first + j);
+        for (unsigned i = 0; i < RESULT_COUNT; i++)
+            for (unsigned j = 0; j < instruction->results[i].count; j++)
+                trace_register(machine, out, instruction->results[i].first + j);
 }
 
 typedef enum Kind {
@@ -73,10 +74,10 @@ static Kind kind_of(const Opcode *opcode) {
     if (is_branch(opcode))
         return KIND_BRANCH;
     if (opcode->format == SOPP)
-        return opcode->operation >= WAIT && opcode->operation <= WAIT_ALU ? KIND_WAIT
-               : opcode->operation == NOP     ? KIND_NOP
+        return opcode->operation >= WAIT && opcode->operation <= WAIT_ALU           ? KIND_WAIT
+               : opcode->operation == NOP                                           ? KIND_NOP
                : opcode->operation >= BARRIER && opcode->operation <= AWAIT_BARRIER ? KIND_BARRIER
-                                              : KIND_OTHER;
+                                                                                    : KIND_OTHER;
     return opcode->format == MFMA   ? KIND_MATRIX
            : opcode->format == SMEM ? KIND_SCALAR_MEMORY
            : opcode->format == DS   ? KIND_LDS

@@ -20,10 +20,13 @@ static void drain(ScalarHazards *hazards, uint32_t fields) {
 static _Noreturn void fault_stale(Machine *machine, const Operand *source, KgUnsigned128 stale) {
     const ScalarHazards *hazards = &machine->wave->scalar_hazards;
     unsigned number = source->first + kg_trailing_zeros((uint64_t)(stale >> source->first));
-    kg_gfx_sim_fault(machine, note_at(hazards->writers[number], "the write is here"),
-                     "%s may still have the value that a VALU read before; it needs s_wait_alu depctr_%s(0)",
-                     kg_gfx_sim_register_name(machine->session, number),
-                     hazards->from_salu >> number & 1 ? "sa_sdst" : number / 2 == VCC / 2 ? "va_vcc" : "va_sdst");
+    kg_gfx_sim_fault(
+        machine, note_at(hazards->writers[number], "the write is here"),
+        "%s may still have the value that a VALU read before; it needs s_wait_alu depctr_%s(0)",
+        kg_gfx_sim_register_name(machine->session, number),
+        hazards->from_salu >> number & 1 ? "sa_sdst"
+        : number / 2 == VCC / 2          ? "va_vcc"
+                                         : "va_sdst");
 }
 
 // A scalar instruction waits by itself for what vector instructions write.

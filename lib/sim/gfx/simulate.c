@@ -27,8 +27,9 @@ void kg_gfx_sim_fault(Machine *machine, Note note, const char *format, ...) {
     kg_text_format_list(&message, format, arguments);
     va_end(arguments);
     kg_error(session->context, machine->instruction->location,
-             "wave %u of workgroup (%u, %u, %u): %s", machine->wave->index, machine->workgroup->position[0],
-             machine->workgroup->position[1], machine->workgroup->position[2], kg_text_string(&message));
+             "wave %u of workgroup (%u, %u, %u): %s", machine->wave->index,
+             machine->workgroup->position[0], machine->workgroup->position[1],
+             machine->workgroup->position[2], kg_text_string(&message));
     finish(session, KG_FAULTED, note);
 }
 
@@ -49,7 +50,8 @@ static void reach_barrier(Machine *machine) {
     Operation operation = instruction->opcode->operation;
     Wave *wave = machine->wave;
     if (operation == AWAIT_BARRIER && !wave->signal)
-        kg_gfx_sim_fault(machine, (Note){0}, "deadlock: the wave waits at a barrier that it has not signalled");
+        kg_gfx_sim_fault(machine, (Note){0},
+                         "deadlock: the wave waits at a barrier that it has not signalled");
     if (operation == SIGNAL_BARRIER && wave->signal)
         kg_gfx_sim_fault(machine, note_at(wave->signal, "the first signal is here"),
                          "the wave signals a barrier twice; it needs s_barrier_wait -1");
@@ -139,8 +141,8 @@ static void check_dispatch(Session *session) {
         REFUSE(session, 0, "a workgroup on %s has 1 to %" PRIu64 " work-items", session->chip->name,
                limit);
     if (dispatch->wave != session->chip->lanes)
-        REFUSE(session, 0, "a wave on %s has %u lanes, not %u", session->chip->name, session->chip->lanes,
-               dispatch->wave);
+        REFUSE(session, 0, "a wave on %s has %u lanes, not %u", session->chip->name,
+               session->chip->lanes, dispatch->wave);
 }
 
 static void run(Session *session) {

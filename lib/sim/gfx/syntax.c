@@ -176,7 +176,8 @@ static bool parse_numbered_registers(Cursor *cursor, Word word, Operand *operand
     int64_t first, last;
     if (!file || !parse_register_range(cursor, word, &first, &last))
         return false;
-    if (first < 0 || last < first || last >= (*file == 's' ? cursor->session->chip->sgprs : FILE_SIZE) ||
+    if (first < 0 || last < first ||
+        last >= (*file == 's' ? cursor->session->chip->sgprs : FILE_SIZE) ||
         (*file == 'a' && !is_on(cursor->session, WITH_AGPRS)))
         ILLEGAL(cursor->session, word.location, "there is no such register");
     operand->first = (uint16_t)((file - files) * FILE_SIZE + first);
@@ -202,7 +203,8 @@ static void parse_registers(Cursor *cursor, Word word, Operand *operand) {
     if (parse_numbered_registers(cursor, word, operand))
         return;
     for (size_t i = 0; i < KG_COUNT_OF(special_registers); i++)
-        if (word_is(word, special_registers[i].name) && is_on(cursor->session, special_registers[i].chips)) {
+        if (word_is(word, special_registers[i].name) &&
+            is_on(cursor->session, special_registers[i].chips)) {
             operand->first = special_registers[i].first;
             operand->count = special_registers[i].count;
             return;

@@ -117,7 +117,14 @@ typedef struct Modifier {
     uint32_t items;
 } Modifier;
 
-typedef enum Suffix { NO_SUFFIX, SUFFIX_E32, SUFFIX_E64, SUFFIX_SDWA, SUFFIX_E64_DPP, SUFFIX_DPP } Suffix;
+typedef enum Suffix {
+    NO_SUFFIX,
+    SUFFIX_E32,
+    SUFFIX_E64,
+    SUFFIX_SDWA,
+    SUFFIX_E64_DPP,
+    SUFFIX_DPP
+} Suffix;
 
 enum { MAX_OPERANDS = 6 };
 

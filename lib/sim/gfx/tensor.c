@@ -20,7 +20,8 @@ static uint64_t field(const Machine *machine, unsigned group, unsigned bit, unsi
     const Operand *source = &machine->instruction->sources[group];
     KgUnsigned128 bits = 0;
     for (unsigned word = bit / 32; word <= (bit + width - 1) / 32 && word < source->count; word++)
-        bits |= (KgUnsigned128)machine->wave->scalars[source->first + word] << 32 * (word - bit / 32);
+        bits |= (KgUnsigned128)machine->wave->scalars[source->first + word]
+                << 32 * (word - bit / 32);
     return (uint64_t)(bits >> bit % 32) & kg_low_mask(width);
 }
 
@@ -31,22 +32,25 @@ static Tile read_tile(const Machine *machine) {
         .element_size = 1U << field(machine, 1, 16, 2),
         .pad_interval = (uint64_t)8 << field(machine, 1, 22, 3),
         .pad_amount = field(machine, 1, 20, 1) * 4 * (field(machine, 1, 25, 7) + 1),
-        .axes = {{field(machine, 1, 48, 32), field(machine, 1, 112, 16), 1},
-                 {field(machine, 1, 80, 32), field(machine, 1, 128, 16), field(machine, 1, 160, 48)},
-                 {field(machine, 2, 0, 32), field(machine, 1, 144, 16), field(machine, 1, 208, 48)},
-                 {field(machine, 2, 32, 32), field(machine, 2, 112, 16), field(machine, 2, 64, 48)},
-                 {field(machine, 3, 48, 32), field(machine, 3, 80, 16), field(machine, 3, 0, 48)}}};
+        .axes = {
+            {field(machine, 1, 48, 32), field(machine, 1, 112, 16), 1},
+            {field(machine, 1, 80, 32), field(machine, 1, 128, 16), field(machine, 1, 160, 48)},
+            {field(machine, 2, 0, 32), field(machine, 1, 144, 16), field(machine, 1, 208, 48)},
+            {field(machine, 2, 32, 32), field(machine, 2, 112, 16), field(machine, 2, 64, 48)},
+            {field(machine, 3, 48, 32), field(machine, 3, 80, 16), field(machine, 3, 0, 48)}}};
 }
 
 // Fills the LDS from byte `*next` of the tile. Outside the tensor `address` is NULL. A tile too
 // large ends at the first byte beyond the LDS.
-static void copy_axis(Machine *machine, const Tile *tile, unsigned rank, const uint64_t *address, uint64_t *next) {
+static void copy_axis(Machine *machine, const Tile *tile, unsigned rank, const uint64_t *address,
+                      uint64_t *next) {
     if (!rank) {
         Payload payload = {0};
         if (address)
             kg_gfx_sim_load(machine, *address, tile->element_size, payload.bits, payload.unknown);
-        kg_gfx_sim_transfer(machine, tile->lds_address + *next + *next / tile->pad_interval * tile->pad_amount,
-                            tile->element_size, &payload);
+        kg_gfx_sim_transfer(
+            machine, tile->lds_address + *next + *next / tile->pad_interval * tile->pad_amount,
+            tile->element_size, &payload);
         *next += tile->element_size;
         return;
     }
@@ -67,13 +71,15 @@ void kg_gfx_sim_execute_tensor(Machine *machine) {
         kg_gfx_sim_fault(machine, (Note){0}, "bits 127:126 of a tensor descriptor must be 2");
     if (field(machine, 0, 0, 32) != 1 || field(machine, 1, 0, 16) || field(machine, 1, 18, 2))
         kg_gfx_sim_fault(machine, (Note){0},
-                         "the simulator has no gathering, multicast, iteration or barrier in a tensor descriptor");
+                         "the simulator has no gathering, multicast, iteration or barrier in a "
+                         "tensor descriptor");
     unsigned rank = MAX_RANK;
     while (!tile.axes[rank - 1].tile)
         rank--;
     for (unsigned axis = 1; axis < rank; axis++)
         if (!tile.axes[axis].tile)
-            kg_gfx_sim_fault(machine, (Note){0}, "dimension %u of the tile is 0, and a later one is not", axis);
+            kg_gfx_sim_fault(machine, (Note){0},
+                             "dimension %u of the tile is 0, and a later one is not", axis);
     uint64_t next = 0;
     copy_axis(machine, &tile, rank, &tile.address, &next);
 }

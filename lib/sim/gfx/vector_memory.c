@@ -4,36 +4,41 @@
 
 #include <inttypes.h>
 
-// To work on 16 bits, an atomic takes the dword around them, of which half may be outside the
-// buffer. That half reads as 0, and must not change.
 static void update_global(Machine *machine, unsigned lane, uint64_t address, Payload *payload) {
-    const Opcode *opcode = machine->instruction->opcode;
-    unsigned size = opcode->detail, skipped = 0;
+    unsigned size = machine->instruction->opcode->detail, half = size / 2;
     if (address % size)
-        kg_gfx_sim_fault(machine, (Note){0}, "the address 0x%" PRIx64 " of an atomic is not a multiple of %u", address, size);
-    if (size == 4 && opcode->variant == SELECT && !kg_dispatch_memory(machine->dispatch, address, size)) {
-        size = 2;
-        skipped = kg_dispatch_memory(machine->dispatch, address, size) ? 0 : 2;
+        kg_gfx_sim_fault(machine, (Note){0},
+                         "the address 0x%" PRIx64 " of an atomic is not a multiple of %u", address,
+                         size);
+    unsigned at_stake = kg_gfx_sim_halves_at_stake(machine, lane);
+    uint8_t *halves[2];
+    for (size_t i = 0; i < 2; i++) {
+        halves[i] = kg_dispatch_memory(machine->dispatch, address + i * half, half);
+        if (halves[i])
+            memcpy(payload->bits + i * half, halves[i], half);
+        else if (at_stake >> i & 1 || (i && !halves[0]))
+            kg_gfx_sim_locate(machine, address, size);
     }
-    uint8_t *bytes = kg_gfx_sim_locate(machine, address + skipped, size);
-    kg_gfx_sim_require_fresh(machine, address + skipped, size);
-    uint64_t old = 0;
-    memcpy(payload->bits + skipped, bytes, size);
-    memcpy(&old, payload->bits, opcode->detail);
+    uint64_t old;
+    memcpy(&old, payload->bits, sizeof old);
     uint64_t new = kg_gfx_sim_update(machine, lane, old);
-    if ((new ^ old) & ~(kg_low_mask(8 * size) << 8 * skipped))
-        kg_gfx_sim_locate(machine, address, opcode->detail);
-    new >>= 8 * skipped;
-    memcpy(bytes, &new, size);
-    kg_gfx_sim_record_store(machine, address + skipped, size);
+    for (size_t i = 0; i < 2; i++) {
+        if (!halves[i] || !(at_stake >> i & 1))
+            continue;
+        kg_gfx_sim_require_fresh(machine, address + i * half, half);
+        memcpy(halves[i], &(uint64_t){new >> 8 * i *half}, half);
+        kg_gfx_sim_record_store(machine, address + i * half, half);
+    }
 }
 
-static void access_global(Machine *machine, unsigned lane, uint64_t address, unsigned size, Payload *payload) {
+static void access_global(Machine *machine, unsigned lane, uint64_t address, unsigned size,
+                          Payload *payload) {
     Operation operation = machine->instruction->opcode->operation;
     if (operation == ATOMIC) {
         update_global(machine, lane, address, payload);
     } else if (operation == STORE) {
-        kg_gfx_sim_require_known_payload(machine, &machine->instruction->sources[DATA], payload, 0, size);
+        kg_gfx_sim_require_known_payload(machine, &machine->instruction->sources[DATA], payload, 0,
+                                         size);
         memcpy(kg_gfx_sim_locate(machine, address, size), payload->bits, size);
         if (machine->program->synchronises)
             kg_gfx_sim_record_store(machine, address, size);
@@ -44,14 +49,18 @@ static void access_global(Machine *machine, unsigned lane, uint64_t address, uns
 
 // The range check goes dword by dword, but for atomics. Beyond the range, loads give 0 and stores
 // are dropped. AMD's emulator has gfx1250 lose one dword more than its guide says.
-static void access_buffer(Machine *machine, unsigned lane, Resource resource, uint64_t offset, Payload *payload) {
+static void access_buffer(Machine *machine, unsigned lane, Resource resource, uint64_t offset,
+                          Payload *payload) {
     const Opcode *opcode = machine->instruction->opcode;
     uint64_t size = opcode->detail;
     if (offset + size > resource.size) {
-        size = offset < resource.size && size > 4 && opcode->operation != ATOMIC ? (resource.size - offset) / 4 * 4 : 0;
+        size = offset < resource.size && size > 4 && opcode->operation != ATOMIC
+                   ? (resource.size - offset) / 4 * 4
+                   : 0;
         if (size && is_on(machine->session, GFX1250) && opcode->operation == STORE)
             kg_gfx_sim_fault(machine, (Note){0},
-                             "a store crosses the end of the range, where gfx1250 may drop a dword that is within it");
+                             "a store crosses the end of the range, where gfx1250 may drop a dword "
+                             "that is within it");
         if (size && is_on(machine->session, GFX1250))
             memset(payload->unknown + size - 4, 0xff, 4);
     }
@@ -85,7 +94,9 @@ static uint64_t private_offset(Machine *machine, uint64_t address) {
     uint64_t offset = address - SCRATCH_ADDRESS - scratch_offset(machine, machine->wave);
     Operation operation = machine->instruction->opcode->operation;
     if (offset > UINT32_MAX || offset % (4 * (uint64_t)LANES))
-        kg_gfx_sim_fault(machine, (Note){0}, "0x%" PRIx64 " is not the address of a dword of this wave's scratch", address);
+        kg_gfx_sim_fault(machine, (Note){0},
+                         "0x%" PRIx64 " is not the address of a dword of this wave's scratch",
+                         address);
     if (operation != LOAD && operation != STORE)
         kg_gfx_sim_fault(machine, (Note){0}, "the simulator only loads and stores scratch");
     return offset / LANES;
@@ -101,7 +112,8 @@ static Target read_target(Machine *machine) {
     const Instruction *instruction = machine->instruction;
     Format format = instruction->opcode->format;
     Target target = {format == MUBUF ? kg_gfx_sim_read_resource(machine)
-                                     : (Resource){.base = kg_gfx_sim_read_address(machine, BASE), .is_scratch = format == SCRATCH},
+                                     : (Resource){.base = kg_gfx_sim_read_address(machine, BASE),
+                                                  .is_scratch = format == SCRATCH},
                      kg_gfx_sim_read_address(machine, SCALAR_OFFSET)};
     if (format == MUBUF && target.resource.is_scratch)
         target.resource.base = private_offset(machine, target.resource.base + target.scalar_offset);
@@ -116,7 +128,8 @@ static uint64_t lane_offset(const Machine *machine, uint64_t address) {
     const Opcode *opcode = instruction->opcode;
     bool gfx1250 = is_on(machine->session, GFX1250);
     if (gfx1250 && opcode->format != MUBUF && instruction->sources[ADDRESS].count == 1)
-        address = (uint64_t)kg_sign_extend(address, 32) * (instruction->scales_offset ? opcode->detail : 1);
+        address = (uint64_t)kg_sign_extend(address, 32) *
+                  (instruction->scales_offset ? opcode->detail : 1);
     address += (uint64_t)instruction->offsets[0];
     return opcode->format == MUBUF && !gfx1250 ? (uint32_t)address : address;
 }
@@ -129,10 +142,12 @@ static void put_in_lds(Machine *machine, unsigned lane, uint64_t address, const 
         size = (unsigned)kg_max(size, 4);
         address += lane * kg_round_up(size, size > 4 ? 16 : 4);
     }
-    kg_gfx_sim_transfer(machine, (uint32_t)(address + (uint64_t)instruction->offsets[0]), size, payload);
+    kg_gfx_sim_transfer(machine, (uint32_t)(address + (uint64_t)instruction->offsets[0]), size,
+                        payload);
 }
 
-static void access_lane(Machine *machine, const Target *target, unsigned lane, uint64_t offset, Payload *payload) {
+static void access_lane(Machine *machine, const Target *target, unsigned lane, uint64_t offset,
+                        Payload *payload) {
     const Opcode *opcode = machine->instruction->opcode;
     if (target->resource.is_scratch)
         access_scratch(machine, lane, (uint32_t)(target->resource.base + offset), payload);
@@ -155,12 +170,14 @@ void kg_gfx_sim_execute_vector_memory(Machine *machine) {
     }
     Target target = read_target(machine);
     if (instruction->results[0].count && !target.resource.is_scratch)
-        kg_gfx_sim_note_read(machine, target.resource.base + target.scalar_offset + addresses[ADDRESS].bits[kg_trailing_zeros(active)]);
+        kg_gfx_sim_note_read(machine, target.resource.base + target.scalar_offset +
+                                          addresses[ADDRESS].bits[kg_trailing_zeros(active)]);
     FOR_EACH_LANE (lane, active) {
         Payload payload = {0};
         if (operation == STORE)
             payload = kg_gfx_sim_take_payload(machine, &instruction->sources[DATA], lane);
-        access_lane(machine, &target, lane, lane_offset(machine, addresses[ADDRESS].bits[lane]), &payload);
+        access_lane(machine, &target, lane, lane_offset(machine, addresses[ADDRESS].bits[lane]),
+                    &payload);
         if (operation == LOAD_TO_LDS)
             put_in_lds(machine, lane, addresses[LDS_ADDRESS].bits[lane], &payload);
         else if (instruction->results[0].count)

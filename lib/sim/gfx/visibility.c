@@ -23,7 +23,7 @@ typedef struct Store {
 } Store;
 
 typedef struct Visibility {
-    uint64_t time;     // passes at each invalidation
+    uint64_t time;      // passes at each invalidation
     uint32_t **shadows; // of each buffer: for each byte, one more than the index of its last store
     KG_VECTOR(Store) stores;
 } Visibility;
@@ -36,7 +36,8 @@ static Visibility *visibility_of(Machine *machine) {
     KgArena *arena = machine->session->arena;
     if (!machine->visibility) {
         machine->visibility = KG_NEW(arena, Visibility);
-        machine->visibility->shadows = KG_NEW_ARRAY(arena, uint32_t *, machine->dispatch->buffers.count);
+        machine->visibility->shadows =
+            KG_NEW_ARRAY(arena, uint32_t *, machine->dispatch->buffers.count);
     }
     return machine->visibility;
 }
@@ -76,8 +77,9 @@ static uint32_t present_store(Machine *machine, uint32_t previous) {
     uint32_t candidates[] = {visibility->stores.count, previous};
     for (unsigned i = 0; i < 2; i++) {
         Store *other = candidates[i] ? &visibility->stores.items[candidates[i] - 1] : NULL;
-        if (other && other->access.instruction == machine->instruction && other->publisher == store.publisher &&
-            other->time == store.time && other->access.ticket > store.publisher->shared) {
+        if (other && other->access.instruction == machine->instruction &&
+            other->publisher == store.publisher && other->time == store.time &&
+            other->access.ticket > store.publisher->shared) {
             *other = store;
             return candidates[i];
         }
@@ -96,14 +98,16 @@ void kg_gfx_sim_record_store(Machine *machine, uint64_t address, unsigned size) 
 static bool is_visible(const Machine *machine, const Store *store) {
     const Publisher *writer = store->publisher;
     const Coherence *reader = &machine->wave->coherence;
-    Scope written = scope_of(machine, store->access.instruction), read = scope_of(machine, machine->instruction);
+    Scope written = scope_of(machine, store->access.instruction),
+          read = scope_of(machine, machine->instruction);
     uint64_t ticket = store->access.ticket;
     if (writer->workgroup != machine->workgroup->id)
         return (written >= DEVICE_SCOPE || ticket <= writer->published) &&
                (read >= DEVICE_SCOPE || machine->workgroup->invalidated > store->time);
     return writer == reader->publisher || is_on(machine->session, GFX9) ||
            ((written >= ENGINE_SCOPE || ticket <= writer->shared) &&
-            (read >= ENGINE_SCOPE || reader->invalidated > store->time || !setting(machine->program, SPANS_UNITS)));
+            (read >= ENGINE_SCOPE || reader->invalidated > store->time ||
+             !setting(machine->program, SPANS_UNITS)));
 }
 
 static const Store *stale_store(const Machine *machine, uint32_t index) {
@@ -128,8 +132,9 @@ void kg_gfx_sim_require_fresh(Machine *machine, uint64_t address, unsigned size)
     for (unsigned i = 0; shadow && i < size; i++) {
         const Store *store = stale_store(machine, shadow[i]);
         if (store)
-            kg_gfx_sim_fault(machine, note_at(store->access.instruction, "the other access is here"),
-                             "this atomic may miss what another wave wrote: a scope or a fence is too narrow");
+            kg_gfx_sim_fault(
+                machine, note_at(store->access.instruction, "the other access is here"),
+                "this atomic may miss what another wave wrote: a scope or a fence is too narrow");
     }
 }
 
@@ -152,10 +157,12 @@ static void publish(Machine *machine) {
             return;
         own = write_back.ticket;
     }
-    for (const Wave *other = machine->workgroup->waves; other < machine->workgroup->waves + machine->wave_count; other++) {
+    for (const Wave *other = machine->workgroup->waves;
+         other < machine->workgroup->waves + machine->wave_count; other++) {
         Publisher *publisher = other->coherence.publisher;
         if (publisher)
-            publisher->published = kg_max(publisher->published, other == wave ? own : publisher->shared);
+            publisher->published =
+                kg_max(publisher->published, other == wave ? own : publisher->shared);
     }
 }
 

@@ -47,7 +47,8 @@ static bool run_waves(Machine *machine) {
         if (wave->stopped_at)
             continue;
         kg_gfx_sim_run_wave(machine);
-        kg_gfx_sim_share_stores(machine, !wave->stopped_at || wave->stopped_at->opcode->operation == END);
+        kg_gfx_sim_share_stores(machine,
+                                !wave->stopped_at || wave->stopped_at->opcode->operation == END);
         polled |= !wave->stopped_at;
     }
     return polled;
@@ -71,7 +72,8 @@ static bool has_unstarted(const Scheduler *scheduler) {
 
 static void start_workgroup(Scheduler *scheduler) {
     Machine *machine = scheduler->machine;
-    Workgroup *workgroup = scheduler->spare.count ? KG_POP(&scheduler->spare) : kg_gfx_sim_create_workgroup(machine);
+    Workgroup *workgroup =
+        scheduler->spare.count ? KG_POP(&scheduler->spare) : kg_gfx_sim_create_workgroup(machine);
     memcpy(workgroup->position, scheduler->next, sizeof scheduler->next);
     workgroup->id = ++scheduler->started;
     machine->workgroup = workgroup;

@@ -1,6 +1,7 @@
 // Bit fields, counts, rotations, 24-bit products and saturation.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 
 VECTOR(uchar, 4);

@@ -1,6 +1,8 @@
 // Conversions between the floating-point types and the integers, and rounding.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %ground(gfx1250)
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 
 INLINE void item(global const ulong *in, global ulong *out, uint n) {

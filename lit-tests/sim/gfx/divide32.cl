@@ -1,6 +1,8 @@
 // Division of 8-, 16- and 32-bit integers: by variables, by constants and by a uniform value.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %ground(gfx90a)
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 
 INLINE void item(global const uint *in, global uint *out, uint n) {

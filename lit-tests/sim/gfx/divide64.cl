@@ -1,6 +1,8 @@
 // 64-bit division, multiplication, shifts and comparisons, on both units.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %ground(gfx1201)
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 
 INLINE void item(global const ulong *in, global ulong *out, uint n) {

@@ -1,6 +1,7 @@
 // IEEE division, square roots and fma, with denormals, infinities and NaNs.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 
 VECTOR(float, 2);

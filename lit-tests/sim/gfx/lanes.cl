@@ -1,6 +1,7 @@
 // Traffic between lanes: ballots, lane reads, a permutation, and LLVM's DPP scan.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %sweep gfx90a gfx950
 #include "kernel.h"
 
 SHAPE(2, 1, 64, 1, 37, 128, 4 * 128)

@@ -1,6 +1,7 @@
 // Nested loops that lanes leave at different times, and a switch.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 
 INLINE void item(global const uint *in, global uint *out, uint n) {

@@ -1,6 +1,8 @@
 // A prefix sum of 64-bit values in LDS, with barriers in a loop.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %ground(gfx1250)
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 
 SHAPE(3, 1, 256, 1, 256, 3 * 512, 3 * 512)

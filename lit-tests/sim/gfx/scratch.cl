@@ -1,6 +1,8 @@
 // A private array that is indexed at run time, so that it lives in scratch memory.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %ground(gfx90a)
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 
 INLINE void item(global const uint *in, global uint *out, uint n) {

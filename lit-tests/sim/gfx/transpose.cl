@@ -1,6 +1,7 @@
 // A ragged transpose through LDS, with two axes of work-items and of workgroups.
-// RUN: %ground
+// RUN: %ground(gfx942)
 // RUN: %oracle %t.s
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 
 SHAPE(3, 3, 16, 16, 42, 42 * 42 / 2, 42 * 42 / 2)

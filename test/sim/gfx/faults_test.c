@@ -130,62 +130,7 @@ START_TEST(is_no_fault) {
 }
 END_TEST
 
-typedef struct Row {
-    const char *cells, *instruction;
-} Row;
-
-static unsigned read_rows(Row *rows, unsigned capacity) {
-    const char *line = test_read_source("test/sim/gfx/wait_states.txt")->text;
-    unsigned count = 0;
-    for (; *line && count < capacity; line = strchr(line, '\n') + 1) {
-        if (*line == '#')
-            continue;
-        const char *start = strchr(line, '|') + 2;
-        rows[count++] =
-            (Row){line, kg_copy_string(test_context->arena, start, strcspn(start, "\n"))};
-    }
-    return count;
-}
-
-// With no lane active, only the order of the instructions matters.
-static bool accepts_pair(const char *first, unsigned states, const char *second) {
-    KgContext *outer = test_context;
-    test_context = kg_context_create();
-    KgText body = {.arena = test_context->arena};
-    kg_text_format(&body,
-                   "s_mov_b64 s[8:9], 0\ns_mov_b64 vcc, 0\nv_mov_b32 v0, 0\ns_nop 7\n"
-                   "s_mov_b64 exec, 0\n%s\n",
-                   first);
-    while (states--)
-        kg_text_put(&body, "s_nop 0\n");
-    kg_text_put(&body, second);
-    KgStatus status = run_body(kg_text_string(&body), 64);
-    if (status != KG_OK)
-        ck_assert_contains(test_diagnostics(), " needs ");
-    kg_context_destroy(test_context);
-    test_context = outer;
-    return status == KG_OK;
-}
-
-START_TEST(needs_the_waits_that_llvm_inserts) {
-    Row rows[100];
-    unsigned count = read_rows(rows, KG_COUNT_OF(rows));
-    ck_assert_uint_gt(count, 50);
-    for (unsigned pair = 0; pair < count * count; pair++) {
-        const char *first = rows[pair / count].instruction,
-                   *second = rows[pair % count].instruction;
-        char cell = rows[pair / count].cells[pair % count];
-        unsigned states = cell == '.' ? 0 : (unsigned)(cell <= '9' ? cell - '0' : cell - 'A' + 10);
-        bool agrees = cell == 'w' ? !accepts_pair(first, 20, second)
-                                  : accepts_pair(first, states, second) &&
-                                        (!states || !accepts_pair(first, states - 1, second));
-        ck_assert_msg(agrees, "LLVM has '%c' between %s and %s", cell, first, second);
-    }
-}
-END_TEST
-
 void register_faults(TCase *tests) {
     tcase_add_loop_test(tests, is_a_fault, 0, KG_COUNT_OF(faults));
     tcase_add_loop_test(tests, is_no_fault, 0, KG_COUNT_OF(harmless));
-    tcase_add_test(tests, needs_the_waits_that_llvm_inserts);
 }

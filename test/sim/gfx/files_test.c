@@ -14,7 +14,8 @@ static const char *replace(const char *text, const char *old, const char *new) {
 }
 
 static KgSimulation edited(const char *body, const char *old, const char *new, uint32_t workitems) {
-    return prepare_simulation(replace(wrap(test_context->arena, body), old, new), workitems);
+    return prepare_simulation(replace(wrap(test_context->arena, test_chip, body), old, new),
+                              workitems);
 }
 
 static const uint32_t *run(const KgSimulation *simulation) {
@@ -109,7 +110,7 @@ END_TEST
 
 START_TEST(forgets_between_workgroups) {
     KgSimulation simulation =
-        prepare_simulation(wrap(test_context->arena,
+        prepare_simulation(wrap(test_context->arena, test_chip,
                                 "s_cmp_eq_u32 s2, 0\ns_cbranch_scc0 .Lread\nds_write_b32 v60, v0\n"
                                 ".Lread: ds_read_b32 v1, v60\ns_waitcnt 0\nds_write_b32 v60, v1"),
                            64);
@@ -128,10 +129,11 @@ START_TEST(flushes_denormals_by_default) {
 END_TEST
 
 START_TEST(traces_and_counts) {
-    KgSimulation simulation = prepare_simulation(
-        wrap(test_context->arena, "v_lshlrev_b32 v1, 7, v0 ; one bank\nds_write_b32 v1, v0\n"
-                                  "ds_read_b32 v2, v60 offset:2"),
-        3);
+    KgSimulation simulation =
+        prepare_simulation(wrap(test_context->arena, test_chip,
+                                "v_lshlrev_b32 v1, 7, v0 ; one bank\nds_write_b32 v1, v0\n"
+                                "ds_read_b32 v2, v60 offset:2"),
+                           3);
     KgText out = {.arena = test_context->arena};
     simulation.trace = simulation.statistics = &out;
     run(&simulation);

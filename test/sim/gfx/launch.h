@@ -10,6 +10,10 @@ typedef struct Shape {
     uint32_t grid[2], workgroup[2], n, in_words, out_words;
 } Shape;
 
+static inline uint32_t wave_size(const char *chip) {
+    return strncmp(chip, "gfx9", 4) ? 32 : 64;
+}
+
 static inline void add_buffer(KgArena *arena, KgDispatch *dispatch, const char *name,
                               uint32_t words) {
     uint32_t index = dispatch->buffers.count;
@@ -26,7 +30,7 @@ static inline KgDispatch create_dispatch(KgArena *arena, const char *chip, Shape
     KgDispatch dispatch = {.kernel = "test",
                            .grid = {shape.grid[0], shape.grid[1], 1},
                            .workgroup = {shape.workgroup[0], shape.workgroup[1], 1},
-                           .wave = strncmp(chip, "gfx9", 4) ? 32 : 64,
+                           .wave = wave_size(chip),
                            .block = kg_allocate(arena, 20, 1),
                            .block_size = 20};
     add_buffer(arena, &dispatch, "in", shape.in_words);

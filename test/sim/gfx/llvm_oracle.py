@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Asks LLVM whether gfx9 assembly has all the waits and wait states that it needs.
+"""Asks LLVM whether AMD assembly has all the waits and wait states that it needs.
 
 llvm-mc names each instruction and lists its operands in the order of machine IR. From that, each
 kernel is lifted to MIR and given to llc's wait-count and hazard passes. A wait that they add or
@@ -12,14 +12,33 @@ import sys
 from dataclasses import dataclass, field
 
 TRIPLE = "amdgcn-amd-amdhsa"
-NO_WAIT = (63, 15)
-MNEMONIC = r"(?:[sv]|ds|buffer|global|scratch|flat)_\w+(?![\w.$]*:)"
+# The counters of each kind of wait, and each one's bits in its operand, lowest first.
+COUNTERS = {"S_WAITCNT": {"vmcnt": 0xc00f, "lgkmcnt": 0xf00},
+            "S_WAITCNT_DEPCTR": {"depctr_sa_sdst": 1, "depctr_va_vcc": 2, "depctr_va_sdst": 0xe00},
+            "S_WAIT_LOADCNT_DSCNT": {"loadcnt": 0x3f00, "dscnt": 0x3f},
+            "S_WAIT_STORECNT_DSCNT": {"storecnt": 0x3f00, "dscnt": 0x3f},
+            "V_SEPARATOR": {"another_valu": 1},  # stands for the move that LLVM puts after v_cmpx
+            "S_WAIT_KMCNT": {"kmcnt": 0x1f},
+            **{f"S_WAIT_{name.upper()}": {name: 0x3f} for name in ("loadcnt", "storecnt", "dscnt", "xcnt")}}
+# The passes add these of their own accord.
+UNCHECKED = ("S_SETREG_IMM32_B32", "S_SENDMSG")
+MNEMONIC = r"(?:[sv]|ds|buffer|global|scratch|flat|tensor)_\w+(?![\w.$]*:)"
 LABEL = r'("[^"]*"|[\w.$]+):'
-ENCODING = r"(_vi|_gfx9|_gfx90a|_gfx940)(?=(_acd|_vcd|_agpr)?$)"
-WITHOUT_E64 = r"V_(PK_|FMA_MIX|DOT|FMA[AM]K|SWAP|READ|WRITELANE|ACCVGPR_MOV)|.*_(e32|e64|sdwa|dpp)$"
-WITHOUT_RESULT = (r"S_(CMP|BITCMP|C?BRANCH|WAITCNT|NOP|SLEEP|SETPRIO|TRAP|BARRIER|ENDPGM|DCACHE)"
-                  r"|V_NOP|V_CMP.*_e32|BUFFER_(WBL2|INV)|\w*STORE|DS_WRITE")
-WITH_CARRY = r"V_((ADD|SUB)\w*_CO|ADDC|SUBB|SUBBREV)_U32_e64|V_MAD_[IU]64|V_DIV_SCALE|V_SWAP"
+ENCODING = r"(_vi|_gfx9|_gfx90a|_gfx940|_gfx950|_gfx12|_gfx1250)(?=(_acd|_vcd|_agpr)?$)"
+# From the names that gfx12's assembler has to those of the passes.
+RENAMINGS = [(r"^V_\w+\d(?=V_)", ""), ("(READLANE_B32|WRITELANE_B32)_e64", r"\1"), ("_NC_(?=[UI]32)", "_"), ("_NUM_", "_"), ("MAD_CO_", "MAD_"),
+             ("ADD_CO_CI", "ADDC"), ("SUB_CO_CI", "SUBB"), ("SUBREV_CO_CI", "SUBBREV"), ("V_CLS_I32", "V_FFBH_I32"),
+             ("V_CLZ_I32_U32", "V_FFBH_U32"), ("V_CTZ_I32", "V_FFBL"), (r"^(V_CMPX\w+)(_e32|_e64)", r"\1_nosdst\2"),
+             (r"^(V_(ADD|MUL)_F64|V_LSHLREV_B64)_", r"\1_pseudo_"), (r"^(V_(MIN|MAX))_F64", r"\1_NUM_F64"),
+             ("V_ADD_NC_I16", "V_ADD_I16"), ("V_SUB_NC_I16", "V_SUB_I16"), (r"^(V_CVT_(PK_)?F32_[FB][PF]8)_e64", r"\1_OP_SEL_e64"), ("_w32.*", "_w32_threeaddr"), ("_dpp8", "_dpp"),
+             (r"^(S_\w*LOAD)_B32", r"\1_DWORD"), (r"^(S_\w*LOAD)_B64", r"\1_DWORDX2"), (r"^(S_\w*LOAD)_B96", r"\1_DWORDX3"),
+             (r"^(S_\w*LOAD)_B128", r"\1_DWORDX4"), (r"^(S_\w*LOAD)_B256", r"\1_DWORDX8"),
+             (r"^(S_\w*LOAD)_B512", r"\1_DWORDX16")]
+WITHOUT_E64 = r"V_(PK_|FMA_MIX|DOT|(FMA|MAD)[AM]K|WMMA|SWAP|READ|WRITELANE|ACCVGPR_MOV)|.*_(e32|e64|sdwa|dpp)$"
+WITHOUT_RESULT = (r"S_(CMP|BITCMP|C?BRANCH|WAIT|DELAY|CLAUSE|SETREG|SENDMSG|NOP|SLEEP|SETPRIO|TRAP|BARRIER|ENDPGM|DCACHE)"
+                  r"|V_NOP|V_CMP.*_e32|V_CMPX.*nosdst|(BUFFER|GLOBAL)_(WB|INV)|\w*STORE(?!_RTN)|DS_WRITE|TENSOR"
+                  r"|(BUFFER|GLOBAL)\w*_LDS|(\w+_ATOMIC|DS_(ADD|SUB|MIN|MAX|AND|OR|XOR|CMPST|PK))(?!\w*_RTN)")
+WITH_CARRY = r"V_((ADD|SUB)\w*_CO|ADDC|SUBB|SUBBREV)_U32_e64|V_MAD_[IU]64|V_DIV_SCALE|V_(PERMLANE.._)?SWAP|V_DUAL"
 
 
 class LiftError(Exception):
@@ -37,7 +56,7 @@ class Instruction:
 @dataclass
 class Gap:
     """What lies between two instructions that are not waits themselves."""
-    counts: tuple[int, int] = NO_WAIT
+    counts: dict[str, int] = field(default_factory=dict)
     states: int = 0
 
 
@@ -45,13 +64,12 @@ class Gap:
 class Finding:
     kernel: str
     before: Instruction
-    counts: tuple[int, int]
+    counts: dict[str, int]
     missing_states: int
 
     def __str__(self) -> str:
-        fields = [f"{name}({count})" for name, count, none in zip(("vmcnt", "lgkmcnt"), self.counts, NO_WAIT)
-                  if count != none]
-        wanted = [f"s_waitcnt {' '.join(fields)}"] if fields else []
+        fields = " ".join(f"{name}({count})" for name, count in self.counts.items())
+        wanted = [f"{'s_waitcnt' if re.match('vm|lgkm', fields) else 'a wait for'} {fields}"] if fields else []
         wanted += [f"{self.missing_states} more wait state(s)"] if self.missing_states > 0 else []
         return f"{self.before.line}: LLVM wants {' and '.join(wanted)} before: {self.before.text}"
 
@@ -59,6 +77,7 @@ class Finding:
 @dataclass
 class Kernel:
     name: str
+    is_gfx12: bool
     blocks: list[list[Instruction]] = field(default_factory=lambda: [[]])
     labels: dict[str, int] = field(default_factory=dict)
 
@@ -84,6 +103,12 @@ def run(command: list[str], text: str) -> str:
 def pseudo_opcode(real: str) -> str:
     """The opcode that the passes know, for one that the assembler chose."""
     name = re.sub(ENCODING, "", real)
+    if name.startswith("V_DUAL"):
+        return real.removesuffix("_gfx1250") if "_e96_gfx1250_" in real else real
+    if re.match("V_CVT_F32_FP8_e64_gfx1250", real):
+        return "V_CVT_F32_FP8_gfx1250_e64"
+    for old, new in RENAMINGS if "_gfx12" in real else []:
+        name = re.sub(old, new, name)
     if name.startswith("V_MFMA"):
         return name.removesuffix("_acd").replace("_vcd", "_vgprcd") + "_e64"
     if name.startswith("V_"):
@@ -91,7 +116,7 @@ def pseudo_opcode(real: str) -> str:
         return name if re.match(WITHOUT_E64, name) else name + "_e64"
     if name.startswith("SCRATCH"):
         return name.removesuffix("_VE")
-    if name.startswith("DS_") and not name.endswith("_agpr") and not re.search("D16|PERMUTE", name):
+    if name.startswith("DS_") and not name.endswith("_agpr") and not re.search("D16|PERMUTE|SWIZZLE|_TR|ADD(_RTN)?_F64", name):
         return name + "_gfx9"
     return name
 
@@ -107,7 +132,7 @@ def read_kernels(listing: str) -> list[Kernel]:
         if label and label[1].startswith(".Lsource_line_"):
             line = int(label[1].rpartition("_")[2])
         elif label and label[1].strip('"') in names:
-            kernels.append(Kernel(label[1].strip('"')))
+            kernels.append(Kernel(label[1].strip('"'), "--gfx12" in listing))
             inside = True
         elif re.match(r"\s*\.(size|section)\b", statement):
             inside = False
@@ -137,15 +162,18 @@ def implicit_operands(instruction: Instruction, operands: list[str]) -> list[str
     opcode = instruction.opcode
     short = re.search("_(e32|sdwa|dpp)$", opcode)
     rules = [
-        ("implicit-def $vcc", short and re.match(r"V_(\w+_CO_|ADDC|SUBB)|V_CMP.*_e32", opcode)),
+        ("implicit-def $vcc", short and re.match(r"V_(\w+_CO_|ADDC|SUBB)|V_CMP(?!.*nosdst).*_e32", opcode)),
         ("implicit-def $exec", re.search("CMPX|SAVEEXEC", opcode)),
         ("implicit-def $scc, implicit $scc", re.match("S_(?!LOAD|STORE|BUFFER|DCACHE)", opcode)),
-        ("implicit $vcc", re.match("V_DIV_FMAS|S_CBRANCH_VCC", opcode)
+        ("implicit $vcc", re.match("V_DIV_FMAS|S_CBRANCH_VCC|V_DUAL.*CNDMASK_B32_e32", opcode)
          or short and re.match("V_(CNDMASK|ADDC|SUBB)", opcode)),
-        ("implicit $mode", opcode.startswith("V_")),
-        ("implicit $exec", not opcode.startswith("S_") or "EXEC" in opcode),
+        ("implicit-def $mode", "SETREG" in opcode),
+        ("implicit $mode", re.match(r"V_|S_\w*(_F16|_F32|SETREG)", opcode)),
+        ("implicit $exec", not opcode.startswith("S_") or re.search("EXEC|SENDMSG", opcode)),
         ("implicit $flat_scr", re.match("SCRATCH|FLAT", opcode)),
-        ("implicit $m0", re.match(r"DS_\w*D16", opcode)),
+        ("implicit $m0", re.match(r"DS_\w*D16|S_SENDMSG|\w*LOAD(?!_ASYNC|_TO)\w*_LDS", opcode)),
+        ("implicit-def $asynccnt, implicit $asynccnt", "ASYNC" in opcode),
+        ("implicit-def $tensorcnt, implicit $tensorcnt", "TENSOR" in opcode),
     ]
     implicit = [operand for operand, applies in rules if applies]
     if "UNUSED_PRESERVE" in instruction.text:
@@ -163,6 +191,10 @@ def explicit_operands(kernel: Kernel, instruction: Instruction) -> list[str]:
         operands[-1] = operands[0]
     elif re.match(r"BUFFER_LOAD\w+D16", opcode):
         operands.append(operands[0])
+    elif "dpp8:" in instruction.text:  # the passes know only the other form
+        operands[-2:] = ["0", "15", "15", "0"]
+    elif opcode.endswith("_dpp") and kernel.is_gfx12:  # only the assembler has an operand for fi
+        operands.pop()
     elif opcode.endswith("_sdwa"):  # a register that is hardly ever used stands in for a constant
         for index in (2, 4) if "src1_sel" in instruction.text else (2,):
             operands[index] = operands[index] if operands[index].startswith("$") else "$vgpr255"
@@ -178,7 +210,8 @@ def lift_instruction(kernel: Kernel, instruction: Instruction) -> str:
 
 
 def lift(kernels: list[Kernel]) -> str:
-    lines = []
+    lines = ["--- |", *(f"  define amdgpu_kernel void @kernel{index}() {{ ret void }}" for index in range(len(kernels))),
+             "..."]
     for index, kernel in enumerate(kernels):
         lines += ["---", f"name: kernel{index}", "machineFunctionInfo:", "  isEntryFunction: true", "body: |"]
         for number, block in enumerate(kernel.blocks):
@@ -188,32 +221,42 @@ def lift(kernels: list[Kernel]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def gaps(function: str) -> list[Gap]:
+def bit_field(bits: int, mask: int) -> int:
+    places = [place for place in range(16) if mask >> place & 1]
+    return sum((bits >> place & 1) << index for index, place in enumerate(places))
+
+
+def is_filler(opcode: str, nop: str) -> bool:
+    return opcode in COUNTERS or opcode in (*UNCHECKED, "S_NOP", nop)
+
+
+def gaps(function: str, nop: str) -> list[Gap]:
     """The gap before each instruction of a MIR function that is not a wait or a nop."""
     found = [Gap()]
     body = function.partition("\nbody:")[2]
+    body = re.sub(r"(\$vgpr\d+) = V_MOV_B32_e32 killed \1,", "V_SEPARATOR 0", body)
     for opcode, immediate in re.findall(r"(?m)^    (?:.* = )?([A-Z]\w+) ?(-?\d*)", body):
         gap = found[-1]
-        if opcode == "S_WAITCNT":
-            bits = int(immediate) & 0xffff
-            gap.counts = (min(gap.counts[0], bits & 15 | bits >> 14 << 4), min(gap.counts[1], bits >> 8 & 15))
-        elif opcode == "S_NOP":
-            gap.states += int(immediate) + 1
-        else:
+        for name, mask in COUNTERS.get(opcode, {}).items():
+            if (count := bit_field(int(immediate), mask)) < gap.counts.get(name, bit_field(mask, mask)):
+                gap.counts[name] = count
+        if opcode == nop:
+            gap.states += int(immediate or 0) + 1
+        elif not is_filler(opcode, nop):
             found.append(Gap())
     return found[:-1]
 
 
 def compare(kernel: Kernel, given: str, returned: str) -> list[Finding]:
-    anchors = [instruction for block in kernel.blocks for instruction in block
-               if instruction.opcode not in ("S_WAITCNT", "S_NOP")]
-    if len(gaps(returned)) != len(anchors):
+    nop = "V_NOP_e32" if kernel.is_gfx12 else "S_NOP"
+    anchors = [instruction for block in kernel.blocks for instruction in block if not is_filler(instruction.opcode, nop)]
+    if len(gaps(returned, nop)) != len(anchors):
         raise LiftError(f"llc changed more than the waits of {kernel.name}")
     findings = []
-    for anchor, ours, theirs in zip(anchors, gaps(given), gaps(returned)):
-        vmcnt, lgkmcnt = (new if new < old else none for new, old, none in zip(theirs.counts, ours.counts, NO_WAIT))
-        if (vmcnt, lgkmcnt) != NO_WAIT or theirs.states > ours.states:
-            findings.append(Finding(kernel.name, anchor, (vmcnt, lgkmcnt), theirs.states - ours.states))
+    for anchor, ours, theirs in zip(anchors, gaps(given, nop), gaps(returned, nop)):
+        tighter = {name: count for name, count in theirs.counts.items() if count < ours.counts.get(name, count + 1)}
+        if tighter or theirs.states > ours.states:
+            findings.append(Finding(kernel.name, anchor, tighter, theirs.states - ours.states))
     return findings
 
 
@@ -233,7 +276,7 @@ def check(assembly: str, llvm_mc: str, llc: str) -> list[Finding]:
     kernels = read_kernels(run([llvm_mc, f"-triple={TRIPLE}", *flags, "-show-inst"], with_line_labels(assembly)))
     given = lift(kernels)
     returned = run([llc, f"-mtriple={TRIPLE}", *flags, "-x=mir", "-o=-",
-                    "-run-pass=si-insert-waitcnts,post-RA-hazard-rec"], given)
+                    "-run-pass=si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wait-sgpr-hazards"], given)
     functions = zip(kernels, given.split("\nname:")[1:], returned.split("\nname:")[1:], strict=True)
     return [finding for function in functions for finding in compare(*function)]
 

@@ -118,7 +118,7 @@ START_TEST(computes) {
                                  "%s\ns_waitcnt 0\n"
                                  "global_store_dword v60, v1, s[62:63]",
                                  cases[_i].a, cases[_i].b, cases[_i].c, cases[_i].code);
-    KgSimulation simulation = prepare_simulation(wrap(test_context->arena, body), 64);
+    KgSimulation simulation = prepare_simulation(wrap(test_context->arena, test_chip, body), 64);
     KgStatus status = kg_simulate_gfx(test_context, &simulation);
     ck_assert_msg(status == KG_OK, "%s", test_diagnostics());
     uint32_t found = words_of(simulation.dispatch, 1)[37];

@@ -1,6 +1,6 @@
-// Each test is compiled twice: for gfx942, where it has the kernel `test`, and for the host, where
+// Each test is compiled twice: for a chip, where it has the kernel `test`, and for the host, where
 // it has the kernel's `shape`, a `reference` for its results, and perhaps `prepare`, which turns
-// the random words of the input into what the kernel needs.
+// the random words of the input into what the kernel needs. Both have the chip's name as a macro.
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
@@ -12,6 +12,13 @@ typedef unsigned long ulong;
 #define AS(type, value) __builtin_astype(value, type)
 #define UNROLL _Pragma("unroll")
 #define INLINE static inline __attribute__((always_inline))
+
+#if defined(gfx1201) || defined(gfx1250)
+#define GFX12
+#define WAVE 32
+#else
+#define WAVE 64
+#endif
 
 // Which NaN an operation gives is the hardware's choice.
 INLINE uint bits16(half x) {
@@ -31,6 +38,15 @@ INLINE ulong bits64(double x) {
         global const In *restrict in, global Out *restrict out, uint n)
 #define ITEM __builtin_amdgcn_workitem_id_x()
 #define GROUP __builtin_amdgcn_workgroup_id_x()
+
+// The flags of a raw buffer resource.
+#ifdef gfx1201
+#define RAW 0x31004000
+#elif defined(gfx1250)
+#define RAW 0
+#else
+#define RAW 0x20000
+#endif
 
 INLINE void sync_lds(void) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");

@@ -1,0 +1,4 @@
+#include "test/sim/gfx/suite.h"
+void register_chips(TCase *tests) {
+    (void)tests;
+}
