@@ -60,7 +60,7 @@ const KgGfxChip kg_gfx1201 = {
 
 const KgGfxChip kg_gfx1250 = {
     .features = KG_GFX_12 | CDNA3 | CDNA4_AND_LATER | KG_GFX_LONG_ADDRESSES |
-                KG_GFX_SIGNED_OFFSETS | KG_GFX_REPLAY_COUNTER,
+                KG_GFX_SIGNED_OFFSETS | KG_GFX_REPLAY_COUNTER | KG_GFX_FROM_EIGHT_FP4,
     .hazards = KG_HAZARDS_CDNA5,
     .simd_vectors = 1024, .vector_granule = 16, .simd_waves = 16,
     .shared_lds = 320 * KIB, .longest_instruction = 3,
