@@ -25,14 +25,19 @@ static const struct Ways {
 };
 // clang-format on
 
+// A lane takes its scale from another, which must have been launched.
+static bool widens_eight(const KgMachine *machine) {
+    return chip_has(machine, KG_GFX_FROM_EIGHT_FP4) &&
+           kg_machine_workgroup_size(machine) % machine->wave == 0;
+}
+
 Opcode kg_gfx_narrow_opcode(const KgMachine *machine, const KgInstruction *input) {
     Way way = {0};
     if (input->opcode == KG_M_RANDOM)
         way = (Way){V_PRNG_B32, KG_GFX_PRNG};
     else if (input->opcode == KG_M_STOCHASTIC)
         way = ways[input->type].stochastic;
-    else if (input->opcode == KG_M_CONVERT && input->variant == KG_F4E2M1 &&
-             chip_has(machine, KG_GFX_FROM_EIGHT_FP4))
+    else if (input->opcode == KG_M_CONVERT && input->variant == KG_F4E2M1 && widens_eight(machine))
         way = (Way){V_CVT_F32_FP4S, KG_GFX_FROM_EIGHT_FP4};
     else if (input->opcode == KG_M_CONVERT && input->type == KG_F32)
         way = ways[input->variant].widen;
