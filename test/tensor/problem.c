@@ -26,18 +26,16 @@ static void add_axes(Operand *operand, uint32_t first, uint32_t count) {
 // 0.
 static void lay_out(KgRandom *random, Problem *problem, Operand *operand, uint32_t repeated) {
     uint32_t group = operand == &problem->d ? kg_byte_group(operand->type) : 1;
-    uint32_t order[MAX_AXES], stride = group == 1 && one_in(random, 12) ? 2 : 1;
+    uint32_t order[MAX_AXES] = {0}, stride = group == 1 && one_in(random, 12) ? 2 : 1;
     uint32_t wide = kg_type_bytes(operand->type) ? 16 / kg_type_bytes(operand->type) : 32;
     operand->aligned = !one_in(random, 4);
     operand->multiple = operand->aligned && stride == 1 ? wide : group;
     operand->offset = kg_random_below(random, 2) * operand->multiple;
     for (uint32_t i = 0; i < operand->rank; i++)
-        order[i] = i;
-    shuffle(random, order, operand->rank);
-    // Scales mostly come with their last axis contiguous.
-    for (uint32_t i = 0, usual = operand->type == KG_E8M0 && !one_in(random, 3);
-         usual && i < operand->rank; i++)
         order[i] = operand->rank - 1 - i;
+    // Scales mostly come with their last axis contiguous.
+    if (operand->type != KG_E8M0 || one_in(random, 3))
+        shuffle(random, order, operand->rank);
     // A store must cover whole bytes.
     uint32_t inner = operand->axes[order[0]];
     problem->multiples[inner] = (uint32_t)kg_max(problem->multiples[inner], group);
@@ -56,6 +54,9 @@ static uint32_t longest(const Problem *problem, uint32_t axis, uint32_t long_axi
     uint32_t rows = problem->batch + problem->rows, count = problem->axis_count;
     if (!problem->summed)
         return axis != long_axis ? 4 : count < 3 ? 600 : 40;
+    // Of two such axes, the short one may be the one that is cut.
+    if ((axis + 1 == count && problem->summed > 1) || (axis + 1 == rows && problem->rows > 1))
+        return 12;
     if (axis + 1 == count)
         return deep ? 600 : 150;
     if (axis < problem->batch || (axis + 1 != rows && axis + 1 != rows + problem->columns))
@@ -69,6 +70,7 @@ static void choose_extents(KgRandom *random, Problem *problem) {
     for (uint32_t axis = 0; axis < problem->axis_count; axis++) {
         uint32_t most = longest(problem, axis, long_axis, deep);
         uint32_t multiple = most > 4 ? PICK(random, 1, 1, 4, 8, 16, 32) : 1;
+        multiple = multiple > most ? 4 : multiple;
         if (deep && axis + 1 == problem->axis_count)
             multiple *= PICK(random, 1, 4, 8);
         problem->multiples[axis] = multiple;

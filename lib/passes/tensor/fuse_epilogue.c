@@ -23,6 +23,7 @@ typedef struct Fuser {
 typedef struct Run {
     Fuser *fuser;
     uint32_t count;
+    uint32_t group; // elements that a store must keep together, to cover whole bytes
     const KgIds *elements;
     KgMap buffers; // 1 if loaded, 2 if stored to
     KgMap defined; // 1 if a register starts with a write that always happens, else 2
@@ -46,9 +47,15 @@ static void check_name(void *data, const KgNode *node, KgExpr name) {
     kg_map_put(run->fuser->run->arena, &run->defined, name, 2);
 }
 
+// Atomics and transfers both read and write, and a transposing read mixes its elements.
+static bool only_moves(const KgNode *node) {
+    return kg_node_is(node, KG_ROUTED) &&
+           kg_node_is(node, KG_LOADS) != kg_node_is(node, KG_STORES) && !kg_needs_whole_wave(node);
+}
+
 static bool admits_access(Run *run, const KgNode *node) {
     const KgIds *elements = &node->access.elements;
-    if (!kg_node_is(node, KG_ROUTED) || node->access.scope || !elements->count ||
+    if (!only_moves(node) || node->access.scope || !elements->count ||
         kg_has(run->fuser->kernel, node->access.fill, KG_HAS_DIMENSION) ||
         kg_access_count(run->fuser->kernel, node) != run->count || node->packed)
         return false;
@@ -61,6 +68,7 @@ static bool admits_access(Run *run, const KgNode *node) {
     kg_map_put(run->fuser->run->arena, &run->buffers, buffer, before | now);
     run->elements = elements;
     run->stores |= !node->result;
+    run->group = (uint32_t)kg_max(run->group, node->result ? 1 : kg_byte_group(node->type));
     return run->fuser->in_place || !before || (before | now) == 1;
 }
 
@@ -162,7 +170,7 @@ static bool fuse(Run *run, const KgRegion *operations, KgRegion *replacement) {
     for (; run->length > SLICE && slicer.leading + 1 < run->elements->count; slicer.leading++) {
         KgExpr dimension = run->elements->items[slicer.leading];
         uint32_t size = kg_tensor_size(kernel, dimension);
-        if (size == run->length)
+        if (size == run->length || run->length / size % run->group)
             break;
         run->length /= size;
         run->slice = kg_tensor_scale_add(kernel, run->slice, size, dimension);
@@ -188,6 +196,7 @@ static uint32_t find_run(Fuser *fuser, const KgRegion *region, uint32_t first, R
     const KgNode *node = region->items[first];
     uint32_t end = first;
     *run = (Run){.fuser = fuser,
+                 .group = 1,
                  .count = node->result ? kg_symbol(fuser->kernel, node->result)->count : 0};
     while (run->count > SLICE && end < region->count) {
         Run before = *run;

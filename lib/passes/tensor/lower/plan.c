@@ -163,7 +163,7 @@ static void choose_waves(const KgChip *chip, Product *product, const KgMatrixIns
 static bool check_sums(Lowering *lowering, const Product *product, uint32_t items) {
     const KgChip *chip = lowering->run->chip;
     KgType type = kg_tensor_sum_type(product->contraction);
-    uint64_t sums = (uint64_t)product->tiles[ROWS] * product->tiles[COLUMNS] / items *
+    uint64_t sums = (uint64_t)product->tiles[ROWS] * product->tiles[COLUMNS] / kg_max(items, 1) *
                     product->sums * kg_type_bytes(type) / 4;
     if (sums >= chip->lane_registers)
         kg_remark_missed(lowering->run->watch, product->contraction->node->location,
