@@ -66,14 +66,17 @@ static void guard(Flow *flow, const KgInstruction *next) {
     retire(&flow->history, SMEM, 0);
 }
 
-// The hardware waits by itself where scalar and vector accesses take turns.
+// The hardware waits by itself where scalar and vector accesses take turns. LLVM does not count a
+// copy to LDS, so no wait relies on one, though its registers are guarded.
 static void issue(Flow *flow, const KgInstruction *instruction) {
     History *history = &flow->history;
     Unit unit = row_of(instruction)->unit;
-    retire(history, unit == VMEM ? SMEM : VMEM, 0);
+    bool is_counted = !has_trait(instruction, COPIES);
+    if (is_counted)
+        retire(history, unit == VMEM ? SMEM : VMEM, 0);
     uint32_t kept = 0;
     KG_FOR_EACH (Recent, access, history) {
-        access->age += unit == VMEM && access->age < LONGEST_RUN;
+        access->age += is_counted && unit == VMEM && access->age < LONGEST_RUN;
         if (access->instruction != instruction)
             history->items[kept++] = *access;
     }
