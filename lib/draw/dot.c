@@ -7,8 +7,9 @@
 
 // Each memory has a pair: a strong colour for its links, and a pale one for it and its accesses.
 static const char *const palette[][2] = {
-    {"#1f6fb2", "#d6e8f7"}, {"#c2571a", "#fbe3d2"}, {"#2b8a3e", "#d8f0dc"}, {"#8e44ad", "#ecdcf3"},
-    {"#b3254b", "#f9d9e1"}, {"#0b8585", "#d0f0ee"}, {"#7a5c2e", "#ebe0cd"},
+    {"#1f6fb2", "#d6e8f7"}, {"#c2571a", "#fbe3d2"}, {"#2b8a3e", "#d8f0dc"},
+    {"#8e44ad", "#ecdcf3"}, {"#b3254b", "#f9d9e1"}, {"#0b8585", "#d0f0ee"},
+    {"#7a5c2e", "#ebe0cd"}, {"#6b7f00", "#e6efb8"}, {"#3b3f99", "#cfd1f2"},
 };
 static const char given_fill[] = "#fff3b0";
 

@@ -110,7 +110,10 @@ static void update(Machine *machine, const Target *target, const Indices *indice
         places[lane] = kg_interp_locate(machine, target, indices->values[lane], 1, lane);
         touch_elements(machine, target, places[lane], 1, lane, false);
     }
-    FOR_EACH_LANE (lane, inside) {
+    for (uint32_t turn = 0; turn < machine->width; turn++) {
+        uint64_t lane = in_turn(machine, turn, machine->width);
+        if (!(inside >> lane & 1))
+            continue;
         touch_elements(machine, target, places[lane], 1, lane, true);
         uint64_t old = kg_load_element(target->type, target->storage->bytes, places[lane]);
         if (!expected || expected[lane] == old)

@@ -1,5 +1,5 @@
 // Operations whose result depends on other lanes, or on which lane it is for.
-#include "interp/machine.h"
+#include "interp/memory.h"
 #include "ir/evaluate.h"
 
 enum { SOURCE, RESULT };
@@ -15,7 +15,14 @@ uint64_t kg_interp_combine(KgCombiner op, KgType type, uint64_t first, uint64_t 
 
 static uint64_t *read_value(Machine *machine, uint32_t *count) {
     *count = kg_element_count(machine->kernel, machine->node->across.value);
-    return kg_interp_read_staged(machine, SOURCE, machine->node->across.value, *count);
+    return kg_interp_stage_value(machine, machine->node->across.value, *count);
+}
+
+static void carry(Machine *machine, uint64_t *result, size_t to, const uint64_t *source,
+                  size_t from) {
+    result[to] = source[from];
+    if (machine->tags)
+        kg_interp_carry_tag(machine, to, from);
 }
 
 void kg_interp_shuffle(Machine *machine) {
@@ -30,7 +37,7 @@ void kg_interp_shuffle(Machine *machine) {
             FAULT(machine, lane, "it reads lane %" PRIu64 ", which is not %s", from,
                   from < width ? "active" : "in the wave");
         for (uint32_t element = 0; element < count; element++)
-            result[element * width + lane] = source[element * width + from];
+            carry(machine, result, element * width + lane, source, element * width + from);
     }
     kg_interp_write(machine, result, count);
 }
@@ -42,9 +49,9 @@ void kg_interp_exchange(Machine *machine) {
     uint64_t *result = stage(machine, RESULT, count);
     for (uint32_t element = 0; element < count; element++)
         for (uint32_t lane = 0; lane < wave; lane++)
-            result[element * wave + lane] =
-                source[(element - element % groups + lane / width) * wave +
-                       element % groups * width + lane % width];
+            carry(machine, result, element * wave + lane, source,
+                  (element - element % groups + lane / width) * wave + element % groups * width +
+                      lane % width);
     kg_interp_write(machine, result, count);
 }
 
@@ -58,11 +65,9 @@ const uint64_t *kg_interp_transpose(Machine *machine, const uint64_t *staged, ui
             uint32_t column = lane % turn.columns, place = row * turn.columns + column;
             uint32_t from =
                 (element - row + place % turn.rows) * wave + lane - column + place / turn.rows;
-            result[element * wave + lane] = staged[from];
+            carry(machine, result, element * wave + lane, staged, from);
         }
     }
-    if (machine->tags)
-        kg_interp_stage_tags(machine, 0, count);
     return result;
 }
 

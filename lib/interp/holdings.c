@@ -13,6 +13,7 @@ typedef struct Tags {
     KgMap places;    // from a storage and a byte in it to an index of `shared`, plus 1
     KG_VECTOR(Tag) shared;
     KG_VECTOR(Tag) staged; // of the value at hand: element by element, a tag for each lane
+    KG_VECTOR(Tag) source; // what `staged` was, once its tags begin to change lanes
     KgWalk walk;
 } Tags;
 
@@ -74,7 +75,7 @@ void kg_interp_stage_tags(Machine *machine, KgExpr value, uint32_t count) {
     Tags *tags = machine->tags;
     if (!is_followed(machine))
         return;
-    tags->staged.count = 0;
+    tags->staged.count = tags->source.count = 0;
     KG_EXTEND(machine->arena, &tags->staged, (size_t)count * machine->width);
     const KgIds *order = value ? kg_walk_afresh(&tags->walk, value) : &(KgIds){0};
     KG_FOR_EACH (const KgExpr, expr, order)
@@ -106,6 +107,14 @@ static void note_first(KgTensorElement *known, KgTensorElement found) {
         *known = found;
 }
 
+// An atomic both stores and loads.
+static void move_global_tag(const Machine *machine, Tag *tag, KgTensorElement moved) {
+    if (kg_node_is(machine->access, KG_STORES) && tag->holder)
+        note_first(&machine->options.holdings->stored[tag->holder - 1], moved);
+    if (kg_node_is(machine->access, KG_LOADS))
+        *tag = (Tag){.origin = moved};
+}
+
 void kg_interp_move_tag(Machine *machine, uint32_t element, uint64_t lane, uint64_t index) {
     if (!is_followed(machine))
         return;
@@ -114,10 +123,19 @@ void kg_interp_move_tag(Machine *machine, uint32_t element, uint64_t lane, uint6
     KgTensorElement moved = {node->access.memory, index};
     if (kg_declaration(machine->kernel, moved.user)->kind != KG_DIM_USER)
         move_shared_tag(machine, tag, index);
-    else if (!kg_node_is(node, KG_STORES))
-        *tag = (Tag){.origin = moved};
-    else if (tag->holder)
-        note_first(&machine->options.holdings->stored[tag->holder - 1], moved);
+    else
+        move_global_tag(machine, tag, moved);
+}
+
+void kg_interp_carry_tag(Machine *machine, size_t to, size_t from) {
+    Tags *tags = machine->tags;
+    if (!is_followed(machine))
+        return;
+    while (tags->source.count < tags->staged.count) {
+        Tag next = tags->staged.items[tags->source.count];
+        KG_PUSH(machine->arena, &tags->source, next);
+    }
+    tags->staged.items[to] = tags->source.items[from];
 }
 
 void kg_interp_write_tags(Machine *machine) {
@@ -127,10 +145,10 @@ void kg_interp_write_tags(Machine *machine) {
         return;
     const KgSymbol *symbol = kg_symbol(machine->kernel, node->result);
     uint32_t count = kg_element_count(machine->kernel, node->result);
-    bool loads = kg_node_is(node, KG_LOADS), scalar = symbol->register_class == KG_SGPR;
-    if (kg_node_is(node, KG_ACROSS_LANES))
+    bool scalar = symbol->register_class == KG_SGPR;
+    if (node->kind == KG_OP_REDUCE || node->kind == KG_OP_SEED_PRNG)
         kg_interp_stage_tags(machine, 0, count);
-    else if (!loads)
+    else if (!kg_node_is(node, KG_LOADS | KG_ACROSS_LANES))
         kg_interp_stage_tags(
             machine, node->kind == KG_OP_ASSIGN ? node->assign.value : node->matrix.c, count);
     uint32_t staged = machine->tags->staged.count / machine->width;

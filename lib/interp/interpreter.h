@@ -14,6 +14,7 @@ typedef struct KgRunOptions {
     KgText *trace;               // if not NULL, gets each operation with its results
     KgText *statistics;          // if not NULL, gets the counts of operations
     struct KgHoldings *holdings; // if not NULL, is filled in; see interp/holdings.h
+    bool backwards;              // workgroups, waves and an atomic's lanes go from the last
 } KgRunOptions;
 
 // Runs a verified kernel on complete arguments (see kg_sample_arguments), changing their buffers.

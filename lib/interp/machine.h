@@ -111,6 +111,11 @@ typedef struct Machine {
     uint64_t counts[KG_KIND_COUNT];
 } Machine;
 
+// Which of `count` has this turn, where the language leaves the order open.
+static inline uint64_t in_turn(const Machine *machine, uint64_t turn, uint64_t count) {
+    return machine->options.backwards ? count - 1 - turn : turn;
+}
+
 static inline uint64_t first_lane(const Machine *machine) {
     return machine->lanes ? kg_trailing_zeros(machine->lanes) : 0;
 }
@@ -214,6 +219,8 @@ void kg_interp_prepare_tags(Machine *machine);
 void kg_interp_stage_tags(Machine *machine, KgExpr value, uint32_t count);
 // Between that value and an index of the memory at hand, or KG_OUT_OF_BOUNDS.
 void kg_interp_move_tag(Machine *machine, uint32_t element, uint64_t lane, uint64_t index);
+// Says that place `to` of the result comes from place `from` of that value, in another lane.
+void kg_interp_carry_tag(Machine *machine, size_t to, size_t from);
 void kg_interp_write_tags(Machine *machine);
 
 // matrix.c

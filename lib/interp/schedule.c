@@ -61,7 +61,9 @@ static void start_workgroup(Scheduler *scheduler) {
     Machine *machine = &scheduler->machine;
     Workgroup *workgroup = scheduler->spare_workgroups.count ? KG_POP(&scheduler->spare_workgroups)
                                                              : create_workgroup(machine);
-    memcpy(workgroup->position, scheduler->next, sizeof scheduler->next);
+    for (int axis = 0; axis < 3; axis++)
+        workgroup->position[axis] =
+            in_turn(machine, scheduler->next[axis], machine->launch->grid[axis]);
     workgroup->steps = 0;
     for (uint32_t i = 0; i < machine->wave_count; i++) {
         uint32_t remaining = kg_workgroup_size(machine->kernel) - i * machine->width;
@@ -127,7 +129,8 @@ static bool take_turn(Scheduler *scheduler, Workgroup *workgroup) {
     for (uint32_t polls = 0; polls < POLLS_PER_TURN;) {
         bool polled = false, running = false;
         for (uint32_t i = 0; i < machine->wave_count; i++)
-            polled |= run_wave(scheduler, &workgroup->waves[i]);
+            polled |=
+                run_wave(scheduler, &workgroup->waves[in_turn(machine, i, machine->wave_count)]);
         for (uint32_t i = 0; i < machine->wave_count; i++)
             running |= workgroup->waves[i].status == RUNNING;
         if (!running && !pass_barrier(machine, workgroup))
