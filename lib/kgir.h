@@ -18,7 +18,7 @@ extern "C" {
 #endif
 
 // Grows when functions are added. A release takes code built for its own number or a lower one.
-#define KG_INTERFACE 1
+#define KG_INTERFACE 2
 
 typedef struct KgSession KgSession; // passes, a parsed file and messages; for one thread at a time
 typedef struct KgJob KgJob;         // one run of a pass on one kernel
@@ -110,7 +110,7 @@ void kg_statement_set_word(KgJob *job, KgNode *statement, const char *key, const
 // The operations of a region, then NULL. A region without a name in the text has the key "body".
 KgNode *kg_statement_child(KgJob *job, const KgNode *statement, const char *key, uint32_t index);
 
-// A new operation of the control graph. `type` is NULL and `result` is 0 if its kind has none.
+// A new operation of the control graph. `type` is NULL and `result` is 0 if it has none.
 KgNode *kg_statement_create(KgJob *job, const char *kind, const char *type, KgExpr result);
 KgNode *kg_statement_copy(KgJob *job, const KgNode *operation); // deep, without label and `after`
 
@@ -145,9 +145,11 @@ KgNode *kg_expr_declaration(KgJob *job, KgExpr expr);
 KgExpr kg_expr_make(KgJob *job, const char *op, KgExpr first, KgExpr second, KgExpr third);
 KgExpr kg_expr_literal(KgJob *job, const char *type, uint64_t bits); // keeps the low bits
 KgExpr kg_expr_convert(KgJob *job, const char *type, KgExpr operand);
-KgExpr kg_expr_stochastic(KgJob *job, const char *type, KgExpr operand, KgExpr random);
 KgExpr kg_expr_bitcast(KgJob *job, const char *type, KgExpr operand);
 KgExpr kg_expr_part(KgJob *job, KgExpr whole, uint32_t begin, uint32_t length);
+
+// `T(operand, random)`. Since interface 2.
+KgExpr kg_expr_stochastic(KgJob *job, const char *type, KgExpr operand, KgExpr random);
 
 // What can be proved of an integer or bool where the visited statement stands, in every run without
 // a fault. Registers are taken to hold what they did when the pass began. A later release may prove

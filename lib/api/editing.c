@@ -63,7 +63,8 @@ KgNode *kg_statement_create(KgJob *job, const char *kind, const char *type, KgEx
         kg_misuse(job, "'%s' takes no type", kind);
     if (!kg_node_is(node, KG_HAS_RESULT) && result)
         kg_misuse(job, "'%s' has no result", kind);
-    if (kg_node_is(node, KG_HAS_RESULT) && !is_register(job, result))
+    bool writes = kg_node_is(node, KG_RESULT_OPTIONAL) ? result : kg_node_is(node, KG_HAS_RESULT);
+    if (writes && !is_register(job, result))
         kg_misuse(job, "'%s' needs a register, or a part of one, as its result", kind);
     node->result = result;
     pending(job, node)->unplaced = true;

@@ -134,6 +134,32 @@ START_TEST(edits_keep_the_order) {
 }
 END_TEST
 
+static void add_noise(KgJob *job, KgNode *store, void *data) {
+    (void)data;
+    if (!is_kind(job, store, "store_vgpr"))
+        return;
+    KgExpr value = kg_statement_get(job, store, "value", 0);
+    KgExpr state = kg_job_register(job, "state", "u32", 1, "vgpr");
+    KgNode *seed = kg_statement_create(job, "seed_prng", NULL, state);
+    kg_statement_set(job, seed, "seed", 0, value);
+    kg_statement_set_word(job, seed, "add_tid", "true");
+    KgExpr rounded = kg_expr_stochastic(job, "f8e5m2", kg_expr_convert(job, "f32", value), state);
+    ck_assert(kg_expr_is(job, rounded, "stochastic"));
+    ck_assert_uint_eq(kg_expr_operand(job, rounded, 1), state);
+    KgNode *atomic = kg_statement_create(job, "atomic", "u32", 0);
+    kg_statement_set(job, atomic, "value", 0, kg_expr_convert(job, "u32", rounded));
+    kg_statement_set(job, atomic, "memory", 0, kg_statement_get(job, store, "memory", 0));
+    kg_statement_set_word(job, atomic, "op", "max");
+    kg_statement_replace(job, store, (KgNode *[]){seed, atomic}, 2);
+}
+
+START_TEST(builds_random_numbers_and_atomics) {
+    ck_assert_contains(outcome(add_noise),
+                       "%state = seed_prng(%v, add_tid=true, after=[#first])\n"
+                       "    atomic<u32>(u32(f8e5m2(f32(%v), %state)), %x, op=max)\n");
+}
+END_TEST
+
 static const char *const misuses[] = {
     "k.kg:15:5: error: pass 'test': 'store_vgpr' has no key 'valeu'; did you mean 'value'?",
     "the operands of '+' are u32 and f32",
@@ -188,21 +214,44 @@ START_TEST(a_misuse_is_an_error) {
 }
 END_TEST
 
-static const char *const unfinished[] = {"assign",      "deallocate",  "set_coordinate",
-                                         "unroll",      "for_loop",    "do_while",
-                                         "conditional", "assert",      "load_vgpr",
-                                         "store_vgpr",  "load_tiled",  "store_lds_tile",
-                                         "send_load",   "send_store",  "multiply",
-                                         "dpas",        "load_linear", "tensor_contraction"};
+static const char *const unfinished[] = {"assign",
+                                         "deallocate",
+                                         "set_coordinate",
+                                         "unroll",
+                                         "for_loop",
+                                         "do_while",
+                                         "conditional",
+                                         "assert",
+                                         "load_vgpr",
+                                         "store_vgpr",
+                                         "load_tiled",
+                                         "store_lds_tile",
+                                         "send_load",
+                                         "send_store",
+                                         "multiply",
+                                         "dpas",
+                                         "load_linear",
+                                         "tensor_contraction",
+                                         "shuffle",
+                                         "exchange",
+                                         "reduce",
+                                         "atomic",
+                                         "send_load_2d",
+                                         "load_tile_direct_to_lds",
+                                         "load_tiled_tdm_to_lds"};
 static const char *kind;
 
 static void add_unfinished(KgJob *job, KgNode *store, void *data) {
     (void)data;
     if (!is_kind(job, store, "store_vgpr"))
         return;
-    bool writes = strstr(kind, "load") || strstr("assign multiply dpas tensor_contraction", kind);
-    KgNode *added = kg_statement_create(job, kind, writes || strstr(kind, "store") ? "f16" : NULL,
-                                        writes ? kg_job_register(job, "r", "f16", 1, "vgpr") : 0);
+    bool loads = strstr(kind, "load");
+    bool writes =
+        (loads && !strstr(kind, "to_lds")) ||
+        strstr("assign multiply dpas tensor_contraction shuffle exchange reduce atomic", kind);
+    KgNode *added =
+        kg_statement_create(job, kind, writes || loads || strstr(kind, "store") ? "f16" : NULL,
+                            writes ? kg_job_register(job, "r", "f16", 1, "vgpr") : 0);
     kg_statement_replace(job, store, &added, 1);
 }
 
@@ -237,6 +286,7 @@ END_TEST
 void test_register(TCase *tests) {
     tcase_add_test(tests, reads_every_part_of_a_kernel);
     tcase_add_test(tests, edits_keep_the_order);
+    tcase_add_test(tests, builds_random_numbers_and_atomics);
     tcase_add_loop_test(tests, a_misuse_is_an_error, 0, KG_COUNT_OF(misuses));
     tcase_add_loop_test(tests, an_operation_without_operands_is_an_error, 0,
                         KG_COUNT_OF(unfinished));

@@ -150,7 +150,7 @@ static void print_vim_kind(const KgKindInfo *kind) {
         if (field->shape == KG_SHAPE_REGION && *field->key)
             printf("syntax keyword kgSection %s\n", field->key);
         for (const char *const *word = field->words; word && *word; word++)
-            printf("syntax keyword kgWord %s\n", *word);
+            printf("syntax match kgWord \"=\\@1<=%s\\>\"\n", *word); // elsewhere it may be a key
     }
 }
 
