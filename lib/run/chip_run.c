@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <jansson.h>
+#include <stdlib.h>
 
 #include "sim/simulator.h"
 #include "target/target.h"
@@ -59,16 +60,11 @@ static bool make_plan(Plan *plan, const KgChipRun *run, KgModule *module, uint32
     return true;
 }
 
-static bool compile(KgText *out, const KgChipRun *run, KgModule *module, uint32_t *scratch_sizes) {
-    return kg_compile_module(
-        out, module,
-        &(KgCompilation){run->chip, run->level, run->squeeze, .scratch_sizes = scratch_sizes});
-}
-
 const KgSource *kg_chip_run_compile(const KgChipRun *run, KgModule *module) {
     KgContext *context = module->context;
     KgText text = {.arena = context->arena};
-    if (!compile(&text, run, module, NULL))
+    if (!kg_compile_module(&text, module,
+                           &(KgCompilation){run->chip, run->level, .squeeze = run->squeeze}))
         return NULL;
     const char *name =
         kg_format(context->arena, "<kg-llc -mcpu=%s -O%u>", run->chip->name, run->level);
@@ -118,26 +114,52 @@ static int append_json(const char *bytes, size_t size, void *out) {
     return 0;
 }
 
+// The number after `key`, if that comes before `end`.
+static uint32_t number_after(const char *text, const char *key, const char *end) {
+    const char *found = strstr(text, key), *limit = strstr(text, end);
+    return found && (!limit || found < limit) ? (uint32_t)strtoul(found + strlen(key), NULL, 0) : 0;
+}
+
+static const char *find_descriptor(const char *text, const char *kernel) {
+    static const char directive[] = ".amdhsa_kernel";
+    while ((text = strstr(text, directive))) {
+        text += strlen(directive);
+        text += strspn(text, " \t\"");
+        if (strcspn(text, " \t\r\n\"") == strlen(kernel) && !strncmp(text, kernel, strlen(kernel)))
+            return text;
+    }
+    return "";
+}
+
+// What the assembly asks for each work-item. It need not be text that a simulator can run.
+static uint32_t declared_scratch(KgArena *arena, const KgChip *chip, const char *text,
+                                 const KgDispatch *dispatch) {
+    if (chip->family == KG_FAMILY_GFX)
+        return number_after(find_descriptor(text, dispatch->kernel),
+                            ".amdhsa_private_segment_fixed_size", ".end_amdhsa_kernel");
+    const char *label = strstr(text, kg_format(arena, "\nkernel%u_", dispatch->kernel_index));
+    return number_after(label ? label + 1 : text, "//.spill size", "\nkernel") / dispatch->wave;
+}
+
 bool kg_print_launch(KgText *out, const KgChipRun *run, KgModule *module, uint32_t index,
                      KgArguments *arguments) {
     Plan plan;
     if (!prepare(run, module, index) || !make_plan(&plan, run, module, index, arguments))
         return false;
-    uint32_t *scratch_sizes = KG_NEW_ARRAY(module->arena, uint32_t, module->kernels.count);
-    if (!run->foreign_name &&
-        !compile(&(KgText){.arena = module->arena}, run, module, scratch_sizes))
+    const KgSource *assembly = run->assembly ? run->assembly : kg_chip_run_compile(run, module);
+    if (!assembly)
         return false;
     const KgDispatch *dispatch = plan.dispatch;
+    uint32_t scratch_size = declared_scratch(module->arena, run->chip, assembly->text, dispatch);
     json_t *slots = json_array();
     bool complete = true;
     for (uint32_t i = 0; i < dispatch->slots.count; i++)
         complete &= json_array_append_new(slots, describe_slot(&plan, i)) == 0;
-    json_t *launch =
-        json_pack("{ss so so sI sI sI sI so}", "kernel", dispatch->kernel, "grid",
-                  describe_axes(dispatch->grid), "workgroup", describe_axes(dispatch->workgroup),
-                  "wave", (json_int_t)dispatch->wave, "kernarg_size",
-                  (json_int_t)dispatch->block_size, "lds_size", (json_int_t)dispatch->lds_size,
-                  "scratch_size", (json_int_t)scratch_sizes[index], "args", slots);
+    json_t *launch = json_pack(
+        "{ss so so sI sI sI sI so}", "kernel", dispatch->kernel, "grid",
+        describe_axes(dispatch->grid), "workgroup", describe_axes(dispatch->workgroup), "wave",
+        (json_int_t)dispatch->wave, "kernarg_size", (json_int_t)dispatch->block_size, "lds_size",
+        (json_int_t)dispatch->lds_size, "scratch_size", (json_int_t)scratch_size, "args", slots);
     complete =
         complete && launch && json_dump_callback(launch, append_json, out, JSON_INDENT(2)) == 0;
     json_decref(launch);
