@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "check/order.h"
 #include "run/chip_run.h"
 #include "tools/checking.h"
 #include "tools/tuning.h"
@@ -153,8 +154,10 @@ static KgStatus simulate_and_compare(const Job *job, KgKernel *kernel, uint32_t 
         job->settings->tolerance ? *job->settings->tolerance : kg_default_tolerance(kernel);
     KgRunOptions options = {.wave = wave, .step_limit = job->settings->step_limit};
     KgStatus status = kg_interpret(kernel, expected, options);
-    if (status == KG_OK)
-        status = kg_run_on_chip(&job->run, job->module, job->index, job->arguments);
+    if (status != KG_OK)
+        return status;
+    kg_mark_unordered(kernel, job->arguments, expected, options, tolerance);
+    status = kg_run_on_chip(&job->run, job->module, job->index, job->arguments);
     KgDifference difference;
     if (status != KG_OK || kg_arguments_agree(expected, job->arguments, tolerance, &difference))
         return status;
@@ -162,6 +165,9 @@ static KgStatus simulate_and_compare(const Job *job, KgKernel *kernel, uint32_t 
              "%s is %s on %s, and %s on the interpreter; %" PRIu64 " element%s", difference.element,
              difference.actual, job->run.chip->name, difference.expected, difference.count,
              difference.count == 1 ? " differs" : "s differ");
+    if (difference.unordered)
+        kg_note(job->tool->context, 0, "$%s depends on the order of atomics, so both may be right",
+                difference.unordered);
     return KG_FAULTED;
 }
 

@@ -23,7 +23,7 @@ typedef struct Checker {
     const char *text; // of the kernel as it was last checked
     KgTrials trials;
     KgTolerance tolerance;
-    bool began_with_launch, began_with_wave;
+    bool began_with_launch, began_with_wave, warned_of_order;
     uint32_t stage;
 } Checker;
 
@@ -77,7 +77,16 @@ static void describe_trial(const Checker *checker, const KgTrial *trial, uint32_
             trial->edge_values ? "edge" : "ordinary", kg_text_string(&text));
 }
 
-static KgVerdict judge(const Checker *checker, const KgTrial *trial, const KgArguments *actual,
+static void warn_of_order(Checker *checker, const char *buffer) {
+    if (!checker->warned_of_order)
+        kg_report(checker->context, KG_WARNING, checker->kernel->location,
+                  "$%s of %s differs after %s, which proves nothing: it depends on the order of "
+                  "atomics",
+                  buffer, kernel_name(checker), culprit(checker));
+    checker->warned_of_order = true;
+}
+
+static KgVerdict judge(Checker *checker, const KgTrial *trial, const KgArguments *actual,
                        KgDiagnostic fault) {
     KgContext *context = checker->context;
     KgLocation location = checker->kernel->location;
@@ -90,6 +99,10 @@ static KgVerdict judge(const Checker *checker, const KgTrial *trial, const KgArg
     KgDifference difference;
     if (kg_arguments_agree(trial->expected, actual, checker->tolerance, &difference))
         return KG_VERDICT_SAME;
+    if (difference.unordered) {
+        warn_of_order(checker, difference.unordered);
+        return KG_VERDICT_SAME;
+    }
     kg_error(context, location,
              "%s changes the result of %s: %s was %s, and is now %s; %" PRIu64 " element%s",
              culprit(checker), kernel_name(checker), difference.element, difference.expected,
@@ -105,7 +118,7 @@ static uint64_t step_limit_after(const Checker *checker, const KgTrial *trial, b
 }
 
 // With `chip_run`, on the simulator.
-static KgVerdict run_trial(const Checker *checker, const KgTrial *trial, KgModule *copy,
+static KgVerdict run_trial(Checker *checker, const KgTrial *trial, KgModule *copy,
                            KgChipRun *chip_run) {
     KgKernel *kernel = copy->kernels.items[0];
     uint32_t wave = kg_wave_size(kernel);
@@ -130,7 +143,7 @@ static KgVerdict run_trial(const Checker *checker, const KgTrial *trial, KgModul
     return verdict;
 }
 
-static KgVerdict run_trials(const Checker *checker, KgModule *copy, KgChipRun *chip_run) {
+static KgVerdict run_trials(Checker *checker, KgModule *copy, KgChipRun *chip_run) {
     KgVerdict verdict = KG_VERDICT_SAME;
     for (uint32_t i = 0; i < checker->trials.count && !verdict; i++)
         verdict = run_trial(checker, &checker->trials.items[i], copy, chip_run);
@@ -155,7 +168,7 @@ static KgVerdict check_pass(Checker *checker, bool *stopped) {
     return verdict;
 }
 
-static KgVerdict check_back_end(const Checker *checker) {
+static KgVerdict check_back_end(Checker *checker) {
     const KgCheck *check = checker->check;
     KgModule *copy = read_copy(checker, "<after the passes>");
     KgChipRun run = {.chip = check->chip, .level = check->level, .pipeline = &(KgPipeline){0}};
@@ -177,12 +190,12 @@ static bool start(Checker *checker) {
     KgModule *copy = read_copy(checker, "<before the passes>");
     if (!copy)
         return false;
-    KgTrialOptions options = {wave_sizes(checker),
-                              check->step_limit ? check->step_limit : KG_DEFAULT_STEP_LIMIT,
-                              checker->kernel->location, check->ordinary_only};
-    checker->trials = kg_make_trials(checker->arena, copy->kernels.items[0], options);
     checker->tolerance =
         check->tolerance ? *check->tolerance : kg_default_tolerance(checker->kernel);
+    KgTrialOptions options = {wave_sizes(checker),
+                              check->step_limit ? check->step_limit : KG_DEFAULT_STEP_LIMIT,
+                              checker->kernel->location, check->ordinary_only, checker->tolerance};
+    checker->trials = kg_make_trials(checker->arena, copy->kernels.items[0], options);
     checker->began_with_launch = checker->kernel->launch;
     checker->began_with_wave = kg_wave_size(checker->kernel);
     kg_arena_destroy(copy->arena);

@@ -1,6 +1,7 @@
 #include "check/trials.h"
 
 #include "check/muffle.h"
+#include "check/order.h"
 #include "check/values.h"
 
 enum {
@@ -41,6 +42,7 @@ static void give_unsized_buffer(Maker *maker, KgArguments *arguments) {
         argument->array = kg_array_create(maker->arena, type, UNSIZED_ELEMENTS);
         for (uint32_t i = 0; i < UNSIZED_ELEMENTS; i++) {
             uint32_t value = kg_random_below(&maker->drawer.random, type == KG_BOOL ? 2 : 5);
+            value += type == KG_E8M0; // which has no zero
             kg_array_set(argument->array, i,
                          kg_is_float(type) ? kg_float_bits(type, value) : value);
         }
@@ -70,8 +72,11 @@ static const char *attempt(Maker *maker, KgArguments *arguments, KgTrial trial) 
         trial.inputs = arguments;
         trial.expected = expected;
         KgRunOptions options = {.wave = trial.wave, .step_limit = trial.step_limit};
-        if (kg_interpret(maker->kernel, expected, options) == KG_OK)
+        if (kg_interpret(maker->kernel, expected, options) == KG_OK) {
+            kg_mark_unordered(maker->kernel, arguments, expected, options,
+                              maker->options.tolerance);
             KG_PUSH(maker->arena, &maker->trials, trial);
+        }
     }
     return kg_unmuffle(muffle).message;
 }

@@ -18,6 +18,7 @@ typedef struct KgTrialOptions {
     uint64_t step_limit;
     KgLocation location; // of the warnings
     bool ordinary_only;
+    KgTolerance tolerance;
 } KgTrialOptions;
 
 // Runs each sample, or drawn arguments if there is none, on ordinary and on edge values. Runs that

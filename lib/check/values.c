@@ -122,12 +122,26 @@ static uint64_t edge_float(KgDrawer *drawer, KgType type) {
     return bits <= infinity && below(drawer, 2) ? bits | sign : bits;
 }
 
+// Sums of their products are the same in any order.
+static uint64_t exact_float(KgDrawer *drawer, KgType type) {
+    static const double values[] = {0, -0.0, 1, -1, 2, -3, 0.5}, scales[] = {0.5, 1, 2};
+    return kg_float_bits(type, type == KG_E8M0 ? scales[below(drawer, KG_COUNT_OF(scales))]
+                                               : values[below(drawer, KG_COUNT_OF(values))]);
+}
+
+// In every storage type, the zeros, limits and NaNs are next to the lowest, middle or highest code.
+static uint64_t edge_code(KgDrawer *drawer, KgType type) {
+    uint64_t half = (uint64_t)below(drawer, 2) << (kg_type_bits(type) - 1);
+    uint64_t near = half + below(drawer, 8) - 5;
+    return (below(drawer, 2) ? near : kg_random_next(&drawer->random)) & kg_type_mask(type);
+}
+
 static uint64_t edge_value(KgDrawer *drawer, KgType type) {
-    static const double exact[] = {0, -0.0, 1, -1, 2, -3, 0.5};
     if (!kg_is_float(type))
         return type == KG_BOOL ? below(drawer, 2) : edge_integer(drawer, type);
-    return drawer->exact_sums ? kg_float_bits(type, exact[below(drawer, KG_COUNT_OF(exact))])
-                              : edge_float(drawer, type);
+    if (drawer->exact_sums)
+        return exact_float(drawer, type);
+    return kg_is_storage(type) ? edge_code(drawer, type) : edge_float(drawer, type);
 }
 
 void kg_draw_edge_scalars(KgDrawer *drawer, KgArguments *arguments) {

@@ -14,6 +14,7 @@ typedef struct KgCommandArgument {
     KgArray *array; // of a pointer, once it has one
     // Of a pointer that is to share the buffer of another of its type: that one's position, plus 1.
     uint32_t same_as;
+    bool unordered; // after a run: its buffer depends on the order of atomics
 } KgCommandArgument;
 
 typedef struct KgArguments {
@@ -51,6 +52,7 @@ typedef struct KgDifference {
     const char *element;           // such as "$Y[17]"
     const char *expected, *actual; // as literals
     uint64_t count;                // of elements that differ, in all the buffers
+    const char *unordered;         // if only `unordered` buffers differ, the name of the first
 } KgDifference;
 
 // Compares the buffers that two runs left, and describes the first element that differs.

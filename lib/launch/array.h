@@ -10,8 +10,9 @@ enum { KG_MAX_RANK = 64 };
 typedef struct KgArray {
     KgBuffer buffer;
     KgType type;
-    uint32_t rank; // kernels take the elements flat; the shape only goes back into a file,
-    // where it counts bytes for a type under a byte
+    // Kernels take the elements flat. The shape only goes back into a file, where it counts bytes
+    // for a type under a byte.
+    uint32_t rank;
     uint64_t shape[KG_MAX_RANK];
 } KgArray;
 

@@ -44,8 +44,10 @@ static bool elements_agree(KgType type, uint64_t expected, uint64_t actual, KgTo
     double want = kg_float_value(type, expected), got = kg_float_value(type, actual);
     if (!isfinite(want) || !isfinite(got))
         return isnan(want) && isnan(got);
+    double subnormal_step = tolerance.unordered_sums ? kg_float_value(type, 1) : 0;
     return (tolerance.absolute > 0 || tolerance.relative > 0) &&
-           fabs(got - want) <= tolerance.absolute + tolerance.relative * fabs(want);
+           fabs(got - want) <=
+               tolerance.absolute + fmax(tolerance.relative * fabs(want), subnormal_step);
 }
 
 static const char *element_text(KgArena *arena, const KgArray *array, uint64_t index) {
@@ -65,19 +67,28 @@ static void compare_arrays(KgArena *arena, const KgCommandArgument *argument, co
             difference->count++)
             continue;
         difference->element = kg_format(arena, "$%s[%" PRIu64 "]", argument->name, i);
+        difference->unordered = argument->unordered ? argument->name : NULL;
         difference->expected = element_text(arena, expected, i);
         difference->actual = element_text(arena, actual, i);
+    }
+}
+
+static void compare_buffers(const KgArguments *expected, const KgArguments *actual, bool unordered,
+                            KgTolerance tolerance, KgDifference *difference) {
+    for (uint32_t i = 0; i < expected->count; i++) {
+        const KgCommandArgument *argument = &expected->items[i];
+        const KgArray *want = argument->array, *got = actual->items[i].array;
+        if (want && !argument->same_as && argument->unordered == unordered &&
+            memcmp(want->buffer.bytes, got->buffer.bytes, want->buffer.size) != 0)
+            compare_arrays(actual->arena, argument, got, tolerance, difference);
     }
 }
 
 bool kg_arguments_agree(const KgArguments *expected, const KgArguments *actual,
                         KgTolerance tolerance, KgDifference *difference) {
     *difference = (KgDifference){0};
-    for (uint32_t i = 0; i < expected->count; i++) {
-        const KgArray *want = expected->items[i].array, *got = actual->items[i].array;
-        if (want && !expected->items[i].same_as &&
-            memcmp(want->buffer.bytes, got->buffer.bytes, want->buffer.size) != 0)
-            compare_arrays(actual->arena, &expected->items[i], got, tolerance, difference);
-    }
+    compare_buffers(expected, actual, false, tolerance, difference);
+    if (!difference->count)
+        compare_buffers(expected, actual, true, tolerance, difference);
     return !difference->count;
 }

@@ -146,6 +146,25 @@ static bool fill_buffer(const KgLaunch *launch, uint32_t position, uint64_t coun
     return true;
 }
 
+// A file cannot say that it has a byte for each element, but its size and its bits give it away.
+static void warn_if_unpacked(const KgLaunch *launch, uint32_t position, uint64_t count) {
+    const KgCommandArgument *argument = &launch->arguments->items[position];
+    const KgArray *array = argument->array;
+    if (!array || kg_type_bytes(array->type) || array->buffer.size < count ||
+        kg_bytes_of(array->type, count) == count)
+        return;
+    unsigned used = 0;
+    for (uint64_t i = 0; i < array->buffer.size; i++)
+        used |= array->buffer.bytes[i];
+    if (used && used <= kg_type_mask(array->type))
+        kg_report(
+            launch->kernel->context, KG_WARNING,
+            launch->kernel->parameters.items[position]->location,
+            "the buffer of '$%s' seems to have one element in each byte, but %s lies densely: "
+            "%" PRIu64 " elements take %" PRIu64 " bytes",
+            argument->name, kg_type_name(array->type), count, kg_bytes_of(array->type, count));
+}
+
 bool kg_launch_fill_buffers(const KgLaunch *launch, uint64_t seed) {
     const KgArguments *arguments = launch->arguments;
     Needs needs = {{start_sizer(launch, false), start_sizer(launch, true)},
@@ -159,6 +178,7 @@ bool kg_launch_fill_buffers(const KgLaunch *launch, uint64_t seed) {
         }
     for (uint32_t i = 0; i < arguments->count; i++) {
         const KgCommandArgument *argument = &arguments->items[i];
+        warn_if_unpacked(launch, i, needs.counts[i]);
         if (argument->type == KG_POINTER && !argument->array && !argument->same_as &&
             !fill_buffer(launch, i, needs.counts[i], seed))
             return false;

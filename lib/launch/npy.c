@@ -141,6 +141,11 @@ static const char *check_dtype(KgArena *arena, const char *descr, KgType type) {
         carrier != type && code[0] == 'V' && strcmp(code + 1, dtypes[carrier].code + 1) == 0;
     if (strcmp(code, dtypes[carrier].code) == 0 || (opaque && kg_type_bytes(type)))
         return NULL;
+    if (opaque)
+        return kg_format(arena,
+                         "it has one element in each byte, and %s lies densely; save the "
+                         "packed bits, lowest first, as uint8",
+                         kg_type_name(type));
     while (held <= KG_F64 && strcmp(code, dtypes[carrier_of(held)].code) != 0)
         held++;
     return kg_format(arena, "its dtype is %s, and %s needs %s%s",

@@ -53,13 +53,49 @@ static void drop_barrier(KgJob *job, KgNode *statement, void *data) {
         kg_statement_replace(job, statement, NULL, 0);
 }
 
+static void swap(KgJob *job, KgNode *statement, const char *first, const char *second) {
+    KgExpr held = kg_statement_get(job, statement, first, 0);
+    kg_statement_set(job, statement, first, 0, kg_statement_get(job, statement, second, 0));
+    kg_statement_set(job, statement, second, 0, held);
+}
+
 static void swap_factors(KgJob *job, KgNode *statement, void *data) {
     (void)data;
-    if (!is_kind(job, statement, "multiply"))
-        return;
-    KgExpr a = kg_statement_get(job, statement, "A", 0);
-    kg_statement_set(job, statement, "A", 0, kg_statement_get(job, statement, "B", 0));
-    kg_statement_set(job, statement, "B", 0, a);
+    if (is_kind(job, statement, "multiply"))
+        swap(job, statement, "A", "B");
+}
+
+static void swap_scales(KgJob *job, KgNode *statement, void *data) {
+    (void)data;
+    if (is_kind(job, statement, "multiply"))
+        swap(job, statement, "scale_a", "scale_b");
+}
+
+// Wrong only for what is too large or too small for the narrow type.
+static KgExpr skip_narrowing(KgJob *job, KgNode *statement, KgExpr expr, void *data) {
+    (void)statement;
+    (void)data;
+    if (!kg_expr_is(job, expr, "convert"))
+        return expr;
+    KgExpr narrow = kg_expr_operand(job, expr, 0);
+    return kg_expr_is(job, narrow, "convert")
+               ? kg_expr_convert(job, kg_expr_type(job, expr), kg_expr_operand(job, narrow, 0))
+               : expr;
+}
+
+// This one is right, though waves then take other turns.
+static void add_barrier(KgJob *job, KgNode *statement, void *data) {
+    (void)data;
+    if (is_kind(job, statement, "atomic"))
+        kg_statement_replace(job, statement,
+                             (KgNode *[]){statement, kg_statement_create(job, "barrier", NULL, 0)},
+                             2);
+}
+
+static void atomic_maximum(KgJob *job, KgNode *statement, void *data) {
+    (void)data;
+    if (is_kind(job, statement, "atomic"))
+        kg_statement_set_word(job, statement, "op", "max");
 }
 
 typedef struct Fault {
@@ -81,6 +117,8 @@ KG_PLUGIN(session) {
         {"bad-shift", shift_for_division, NULL}, {"bad-cancel", cancel, NULL},
         {"bad-wave", assume_one_wave, NULL},     {"bad-crash", crash_on_remainder, NULL},
         {"bad-barriers", NULL, drop_barrier},    {"bad-swap", NULL, swap_factors},
+        {"bad-scales", NULL, swap_scales},       {"bad-narrowing", skip_narrowing, NULL},
+        {"bad-atomics", NULL, atomic_maximum},   {"more-barriers", NULL, add_barrier},
     };
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         kg_session_add_pass(session, faults[i].name, "is wrong", run, &faults[i]);

@@ -102,19 +102,23 @@ START_TEST(a_launch_is_sized_or_refused) {
 }
 END_TEST
 
-static bool agree(double expected, double actual, KgTolerance tolerance) {
+static bool agree_as(KgType type, double expected, double actual, KgTolerance tolerance) {
     KgArena *arena = test_context->arena;
-    KgCommandArgument sides[2] = {{.name = "Y", .array = kg_array_create(arena, KG_F32, 2)},
-                                  {.name = "Y", .array = kg_array_create(arena, KG_F32, 2)}};
+    KgCommandArgument sides[2] = {{.name = "Y", .array = kg_array_create(arena, type, 2)},
+                                  {.name = "Y", .array = kg_array_create(arena, type, 2)}};
     for (int side = 0; side < 2; side++) {
-        kg_array_set(sides[side].array, 0, kg_f32_bits(1000));
-        kg_array_set(sides[side].array, 1, kg_f32_bits((float)(side ? actual : expected)));
+        kg_array_set(sides[side].array, 0, kg_float_bits(type, 1000));
+        kg_array_set(sides[side].array, 1, kg_float_bits(type, side ? actual : expected));
     }
     KgDifference difference;
     bool same = kg_arguments_agree(&(KgArguments){&sides[0], 1, arena},
                                    &(KgArguments){&sides[1], 1, arena}, tolerance, &difference);
     ck_assert(same || strcmp(difference.element, "$Y[1]") == 0);
     return same;
+}
+
+static bool agree(double expected, double actual, KgTolerance tolerance) {
+    return agree_as(KG_F32, expected, actual, tolerance);
 }
 
 START_TEST(comparisons_are_exact_unless_told) {
@@ -126,6 +130,9 @@ START_TEST(comparisons_are_exact_unless_told) {
     ck_assert(!agree(100, 102, (KgTolerance){.relative = 0.011, .absolute = 0.5}));
     ck_assert(agree(0, 0.001, (KgTolerance){.unordered_sums = true}));
     ck_assert(!agree(0, 0.01, (KgTolerance){.unordered_sums = true}));
+    ck_assert(agree_as(KG_F4E2M1, 0, 0.5, (KgTolerance){.unordered_sums = true}));
+    ck_assert(!agree_as(KG_F4E2M1, 0, 1, (KgTolerance){.unordered_sums = true}));
+    ck_assert(!agree_as(KG_F4E2M1, 1, 2, (KgTolerance){.unordered_sums = true}));
 }
 END_TEST
 
@@ -145,6 +152,11 @@ static const struct {
     {1, KG_U8, "{\"shape\":(2L,2L),\"fortran_order\":False,\"descr\":\"|u1\"}\n", "[1, 2, 3, 4]"},
     {1, KG_BOOL, HEADER("'|b1'", "True", "(4, 1)"), "[true, true, true, true]"},
     {1, KG_BF16, HEADER("'<V2'", "False", "(2,)"), "[9.5e-38, 1.54e-36]"},
+    {1, KG_F8E4M3, HEADER("'<V1'", "False", "(4,)"), "[0.00"},
+    {1, KG_F4E2M1, HEADER("'|u1'", "False", "(2, 2)"), "[0.5, 0.0, 1.0, 0.0, 1.5, 0.0, 2.0, 0.0]"},
+    {1, KG_F4E2M1, HEADER("'<V1'", "False", "(4,)"), "one element in each byte"},
+    {1, KG_F6E2M3, HEADER("'<f4'", "False", "(1,)"), "its bits, densely packed, as uint8"},
+    {1, KG_F8E4M3, HEADER("'|i1'", "False", "(4,)"), "f8e4m3 needs its bits as uint8"},
     {1, KG_U8, HEADER("'|u1'", "True", "(2, 2)"), "Fortran order"},
     {1, KG_F32, HEADER("'<i4'", "False", "(1,)"), "its dtype is int32, and f32 needs float32"},
     {1, KG_BF16, HEADER("'<f2'", "False", "(2,)"), "bf16 needs its bits as uint16"},
