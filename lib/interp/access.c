@@ -34,10 +34,9 @@ static void check_whole_bytes(Machine *machine, const Target *target, const Indi
 }
 
 static void move_pack(Machine *machine, const Target *target, const Indices *indices, uint32_t pack,
-                      uint64_t *staged) {
+                      uint64_t *staged, uint32_t width) {
     bool store = kg_node_is(machine->access, KG_STORES);
     uint8_t *bytes = target->storage->bytes;
-    uint32_t width = machine->width;
     FOR_EACH_LANE (lane, machine->lanes & ~indices->outside) {
         uint64_t first = kg_interp_locate(machine, target, indices->values[lane], pack, lane);
         touch_elements(machine, target, first, pack, lane, store);
@@ -58,7 +57,8 @@ static void move_pack_tags(Machine *machine, const Indices *indices, uint32_t el
                                                             : indices->values[lane] + i);
 }
 
-static void move_elements(Machine *machine, uint64_t *staged, uint32_t count) {
+// `staged` has `width` lanes of each element.
+static void move_elements(Machine *machine, uint64_t *staged, uint32_t count, uint32_t width) {
     const KgNode *node = machine->access;
     Target target = kg_interp_find_target(machine);
     uint32_t pack = node->packed ? kg_type_packing(node->type) : 1;
@@ -68,7 +68,7 @@ static void move_elements(Machine *machine, uint64_t *staged, uint32_t count) {
         Indices indices = find_indices(machine, &target, element);
         if (shares_bytes)
             check_whole_bytes(machine, &target, &indices, element, places);
-        move_pack(machine, &target, &indices, pack, staged + (size_t)element * machine->width);
+        move_pack(machine, &target, &indices, pack, staged + (size_t)element * width, width);
         if (machine->tags)
             move_pack_tags(machine, &indices, element, pack);
     }
@@ -80,7 +80,7 @@ void kg_interp_access(Machine *machine) {
     uint32_t count = (uint32_t)kg_access_count(machine->kernel, node);
     uint64_t *staged = kg_interp_stage_value(
         machine, node->result ? node->access.fill : node->access.value, count);
-    move_elements(machine, staged, count);
+    move_elements(machine, staged, count, machine->width);
     for (uint32_t lane = 0; kg_node_is(node, KG_SCALAR) && lane < machine->width; lane++)
         staged[lane] = staged[first_lane(machine)];
     if (node->result)
@@ -93,11 +93,14 @@ void kg_interp_access(Machine *machine) {
 void kg_interp_transfer(Machine *machine) {
     KgSides sides = kg_transfer_sides(machine->node);
     uint32_t count = (uint32_t)kg_access_count(machine->kernel, machine->node);
-    uint64_t *staged = kg_interp_stage_value(machine, sides.load.access.fill, count);
+    KgExpr fill = sides.load.access.fill;
+    uint32_t width = fill ? machine->width : lanes_end(machine); // a wave's tile is long and thin
+    uint64_t *staged = fill ? kg_interp_stage_value(machine, fill, count)
+                            : kg_interp_stage_zeros(machine, count, width);
     machine->access = &sides.load;
-    move_elements(machine, staged, count);
+    move_elements(machine, staged, count, width);
     machine->access = &sides.store;
-    move_elements(machine, staged, count);
+    move_elements(machine, staged, count, width);
     machine->access = machine->node;
 }
 

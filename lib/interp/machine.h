@@ -120,6 +120,11 @@ static inline uint64_t first_lane(const Machine *machine) {
     return machine->lanes ? kg_trailing_zeros(machine->lanes) : 0;
 }
 
+// One past the last lane that takes part.
+static inline uint32_t lanes_end(const Machine *machine) {
+    return kg_bit_length(machine->lanes);
+}
+
 // From here on the operation happens once for the wave.
 static inline void act_as_scalar(Machine *machine) {
     uint64_t mask = machine->wave->mask;

@@ -106,10 +106,16 @@ uint64_t kg_interp_locate(Machine *machine, const Target *target, uint64_t index
     return first;
 }
 
+uint64_t *kg_interp_stage_zeros(Machine *machine, uint32_t count, uint32_t width) {
+    if (machine->tags)
+        kg_interp_stage_tags(machine, 0, count);
+    return memset(stage(machine, 0, count), 0, (size_t)count * width * sizeof(uint64_t));
+}
+
 uint64_t *kg_interp_stage_value(Machine *machine, KgExpr value, uint32_t count) {
+    if (!value)
+        return kg_interp_stage_zeros(machine, count, machine->width);
     if (machine->tags)
         kg_interp_stage_tags(machine, value, count);
-    if (value)
-        return kg_interp_read_staged(machine, 0, value, count);
-    return memset(stage(machine, 0, count), 0, (size_t)count * machine->width * sizeof(uint64_t));
+    return kg_interp_read_staged(machine, 0, value, count);
 }

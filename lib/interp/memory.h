@@ -32,5 +32,6 @@ static inline void touch_elements(Machine *machine, const Target *target, uint64
 
 // Stages a value that is stored or filled in, or zeros for none.
 uint64_t *kg_interp_stage_value(Machine *machine, KgExpr value, uint32_t count);
+uint64_t *kg_interp_stage_zeros(Machine *machine, uint32_t count, uint32_t width); // lanes of each
 
 #endif

@@ -180,7 +180,7 @@ static uint64_t *values_of(const Machine *machine, uint32_t step) {
 
 static uint64_t lanes_from(const Machine *machine, const uint64_t *values, uint64_t limit) {
     uint64_t lanes = 0;
-    for (uint32_t lane = 0; lane < machine->width; lane++)
+    for (uint32_t lane = 0, end = lanes_end(machine); lane < end; lane++)
         lanes |= (uint64_t)(values[lane] >= limit) << lane;
     return lanes & machine->lanes;
 }
@@ -197,11 +197,11 @@ static void put_outside(Indices *indices, uint64_t lanes, KgExpr dimension, cons
 
 static void combine(Machine *machine, const Step *step, uint64_t *out, Indices *indices) {
     const Step *steps = machine->paths->path->steps.items;
-    memset(out, 0, machine->width * sizeof *out);
+    memset(out, 0, lanes_end(machine) * sizeof *out);
     KG_FOR_EACH (const Input, input, &step->inputs) {
         const uint64_t *values = values_of(machine, input->step);
         uint64_t scale = input->scale;
-        for (uint32_t lane = 0, width = machine->width; lane < width; lane++)
+        for (uint32_t lane = 0, end = lanes_end(machine); lane < end; lane++)
             out[lane] = kg_index_step(values[lane], scale, out[lane]);
         if (step->kind == STRIDED && input->size != UINT64_MAX)
             put_outside(indices, lanes_from(machine, values, input->size),
@@ -231,15 +231,19 @@ static void map(Machine *machine, const Step *step, uint64_t *out, Indices *indi
     KgType type = kg_type_of(machine->kernel, step->index);
     KG_EXTEND(machine->arena, &paths->map_inputs, (size_t)step->inputs.count * machine->width);
     uint64_t *copy = paths->map_inputs.items, negative = 0;
-    KG_FOR_EACH (const Input, input, &step->inputs)
-        for (uint32_t lane = 0; lane < machine->width; lane++)
-            *copy++ = (uint32_t)values_of(machine, input->step)[lane];
+    KG_FOR_EACH (const Input, input, &step->inputs) {
+        for (uint32_t lane = 0, end = lanes_end(machine); lane < end; lane++)
+            copy[lane] = (uint32_t)values_of(machine, input->step)[lane];
+        copy += machine->width;
+    }
     paths->mapping = step;
+    machine->evaluator.width = lanes_end(machine);
     Lanes index = kg_interp_peek(machine, step->index, 0);
+    machine->evaluator.width = machine->width;
     paths->mapping = NULL;
     if (index.lacking)
         kg_interp_read(machine, index.lacking, 0);
-    for (uint32_t lane = 0; lane < machine->width; lane++) {
+    for (uint32_t lane = 0, end = lanes_end(machine); lane < end; lane++) {
         bool below = kg_integer_value(type, lane_value(index, lane)) < 0;
         out[lane] = below ? 0 : lane_value(index, lane);
         negative |= (uint64_t)below << lane;
@@ -255,11 +259,11 @@ static void take_step(Machine *machine, const Step *step, uint32_t element, uint
         break;
     case ELEMENT:
         out[0] = factor_of(step, element);
-        for (uint32_t lane = 1; lane < machine->width; lane++)
+        for (uint32_t lane = 1, end = lanes_end(machine); lane < end; lane++)
             out[lane] = out[0];
         break;
     case FACTOR:
-        for (uint32_t lane = 0; lane < machine->width; lane++)
+        for (uint32_t lane = 0, end = lanes_end(machine); lane < end; lane++)
             out[lane] = factor_of(step, values_of(machine, step->inputs.items[0].step)[lane]);
         break;
     case MAPPED:
