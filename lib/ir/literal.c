@@ -104,6 +104,8 @@ void kg_print_literal(KgText *out, KgType type, uint64_t bits) {
         kg_text_signed(out, kg_sign_extend(bits, kg_type_bits(type)));
     else if (!kg_is_float(type))
         kg_text_unsigned(out, bits);
+    else if (isfinite(kg_float_value(type, bits)) && kg_is_storage(type)) // 1.25 is not "1.2"
+        print_finite(out, KG_F32, kg_float_bits(KG_F32, kg_float_value(type, bits)));
     else if (isfinite(kg_float_value(type, bits)))
         print_finite(out, type, bits);
     else if (isinf(kg_float_value(type, bits)))
