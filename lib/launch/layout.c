@@ -89,7 +89,10 @@ static void use_memory(void *data, KgNode *node) {
         return;
     KgExpr memory = kg_stored_memory(node);
     uses->used[kg_symbol_id(uses->kernel, kg_memory_root(uses->kernel, memory))] = true;
-    if (node->kind == KG_OP_ATOMIC && kg_declaration(uses->kernel, memory)->kind != KG_DIM_USER)
+    // A chip may need an atomic to move a scoped 64-bit element whole.
+    bool atomic =
+        node->kind == KG_OP_ATOMIC || (node->access.scope && kg_type_bits(node->type) == 64);
+    if (atomic && kg_declaration(uses->kernel, memory)->kind != KG_DIM_USER)
         uses->lds_atomics |= kg_type_bits(node->type);
 }
 

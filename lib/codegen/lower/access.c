@@ -107,6 +107,11 @@ static bool has_fill(const Lowering *lowering, const KgNode *node) {
 static void lower_run(Lowering *lowering, const KgNode *node, const KgRun *run, bool wide,
                       KgValue *dwords) {
     Address address = kg_lower_address(lowering, node, run, wide, kg_node_is(node, KG_SCALAR));
+    if (kg_lower_would_tear(lowering, node)) {
+        for (uint32_t i = 0; i < run->count; i++, address.immediate += 8)
+            kg_lower_whole_access(lowering, node, &address, dwords + (size_t)2 * (run->first + i));
+        return;
+    }
     KgInstruction model = {.opcode = kg_node_is(node, KG_STORES) ? KG_M_STORE : KG_M_LOAD,
                            .flags = kg_lower_access_flags(lowering, node)};
     uint32_t bits = kg_memory_bits(node->type);

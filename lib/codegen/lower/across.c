@@ -84,11 +84,11 @@ static KgValue *repack(Lowering *lowering, KgType to, KgType from, KgValue *dwor
                        uint32_t count) {
     if (to == from)
         return dwords;
-    KgIds repacked = {0};
-    lowering->elements.count = 0;
-    kg_lower_unpack(lowering, from, dwords, count, &lowering->elements);
-    kg_lower_pack(lowering, to, lowering->elements.items, count, &repacked);
-    return repacked.items;
+    KgValue *repacked = kg_lower_new_dwords(lowering, to, count);
+    for (uint32_t i = 0; i < count; i++)
+        kg_lower_put_element(lowering, to, repacked, i,
+                             kg_lower_element_at(lowering, from, dwords, i * kg_memory_bits(from)));
+    return repacked;
 }
 
 void kg_lower_exchange(Lowering *lowering, const KgNode *node) {
@@ -147,17 +147,14 @@ static KgScalar reduce_wave(Lowering *lowering, const KgNode *node, KgScalar val
                              identity(lowering, node->across.op, node->type));
     for (uint32_t distance = 1; distance < lanes; distance *= 2)
         value = combine_partners(lowering, node, value, distance);
-    KgValue all = kg_truth(machine, true);
-    return (KgScalar){kg_emit_binary(emitter, KG_M_FIRST_LANE, all, value.low),
-                      value.high ? kg_emit_binary(emitter, KG_M_FIRST_LANE, all, value.high) : 0};
+    return kg_lower_lane_zero(lowering, value);
 }
 
 void kg_lower_reduce(Lowering *lowering, const KgNode *node) {
     uint32_t count = kg_element_count(lowering->kernel, node->across.value);
     if (!kg_lower_can_compute(lowering, node->type))
         return;
-    kg_lower_elements(lowering, node->across.value, count, false);
-    KgScalar *elements = lowering->elements.items;
+    KgScalar *elements = kg_lower_own_elements(lowering, node->across.value, count);
     for (uint32_t i = 0; i < count && kg_lower_has_room(lowering); i++) {
         if (node->across.over == KG_OVER_WAVE)
             elements[i] = reduce_wave(lowering, node, elements[i]);

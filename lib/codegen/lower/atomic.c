@@ -1,6 +1,8 @@
 // Atomics. What the chip has no instruction for becomes a loop of compare-exchanges, which each
 // lane leaves when its own has succeeded. A 16-bit element is updated within the dword that holds
 // it. Where LDS has not even a 64-bit compare-exchange, the lanes take turns under one lock.
+// No lane holds that across a branch, so neither lockstep nor a fused partner can starve its
+// holder.
 #include "codegen/back_end.h"
 #include "codegen/lower/lowering.h"
 
@@ -12,6 +14,8 @@ typedef struct Update {
     uint8_t flags;
     KgScalar value, compare;
     KgValue shift; // of a 16-bit element in its dword; else 0
+    bool has_result;
+    bool only_reads; // it stands for a load
 } Update;
 
 static KgType word_type(KgType type) {
@@ -161,36 +165,41 @@ static KgScalar update_under_lock(Lowering *lowering, Update *update) {
     KgEmitter *emitter = &lowering->emitter;
     KgScalar seen = open_tries(lowering, update);
     KgValue *predicate = &update->address.operands[KG_ACCESS_PREDICATE], pending = *predicate,
-            word[2];
+            word[] = {seen.low, seen.high};
     KgValue was_free =
         kg_emit_compare(emitter, KG_EQUAL, KG_U32, exchange_lock(lowering, pending, true),
                         kg_dword(lowering->machine, 0));
     *predicate = kg_emit_binary(emitter, KG_M_AND, pending, was_free);
     KgInstruction model = {.opcode = KG_M_LOAD, .variant = 8, .flags = update->flags, .bytes = 8};
-    kg_lower_emit_access(lowering, model, &update->address, word);
-    KgScalar old = {word[0], word[1]}, element = updated_element(lowering, update, old);
-    model.opcode = KG_M_STORE;
-    kg_lower_emit_access(lowering, model, &update->address, (KgValue[]){element.low, element.high});
+    if (update->has_result || update->combiner != KG_COMBINE_EXCHANGE)
+        kg_lower_emit_access(lowering, model, &update->address, word);
+    KgScalar old = {word[0], word[1]};
+    if (!update->only_reads) {
+        KgScalar element = updated_element(lowering, update, old);
+        model.opcode = KG_M_STORE;
+        kg_lower_emit_access(lowering, model, &update->address,
+                             (KgValue[]){element.low, element.high});
+    }
     exchange_lock(lowering, *predicate, false);
     seen = kg_expand_select(emitter, *predicate, old, seen);
     close_tries(lowering, kg_emit_binary(emitter, KG_M_XOR, pending, *predicate), seen);
     return seen;
 }
 
-static bool has_compare_exchange(Lowering *lowering, const Update *update) {
-    KgScalar zero = kg_expand_constant(&lowering->emitter, update->type, 0);
-    const KgInstruction *request =
-        make_request(lowering, update, KG_COMBINE_COMPARE_EXCHANGE, zero, zero, true);
-    return takes(lowering, request);
+static bool lds_has_wide(Lowering *lowering, KgCombiner combiner) {
+    Update sample = lock_of(lowering, kg_truth(lowering->machine, true));
+    sample.type = KG_U64;
+    KgScalar zero = kg_expand_constant(&lowering->emitter, KG_U64, 0);
+    KgScalar expected = combiner == KG_COMBINE_COMPARE_EXCHANGE ? zero : (KgScalar){0};
+    return takes(lowering, make_request(lowering, &sample, combiner, zero, expected, true));
 }
 
 void kg_lower_free_lock(Lowering *lowering) {
+    if (lds_has_wide(lowering, KG_COMBINE_COMPARE_EXCHANGE))
+        return;
     KgValue zero = kg_dword(lowering->machine, 0);
     Update lock = lock_of(lowering, kg_emit_compare(&lowering->emitter, KG_EQUAL, KG_U32,
                                                     kg_lower_flat_index(lowering), zero));
-    lock.type = KG_U64;
-    if (has_compare_exchange(lowering, &lock))
-        return;
     kg_lower_emit_access(
         lowering,
         (KgInstruction){.opcode = KG_M_STORE, .variant = 4, .flags = KG_ACCESS_SHARED, .bytes = 4},
@@ -199,22 +208,22 @@ void kg_lower_free_lock(Lowering *lowering) {
             NULL, NULL);
 }
 
-static KgScalar lower_update(Lowering *lowering, Update *update, bool has_result) {
+static KgScalar lower_update(Lowering *lowering, Update *update) {
     KgScalar zero = kg_expand_constant(&lowering->emitter, update->type, 0);
     if (kg_value_is(lowering->machine, update->address.operands[KG_ACCESS_PREDICATE], false))
         return zero;
     const KgInstruction *request = make_request(lowering, update, update->combiner, update->value,
-                                                update->compare, has_result);
+                                                update->compare, update->has_result);
     if (kg_type_bits(update->type) > 16 && takes(lowering, request)) {
         KgScalar old = send_request(lowering, request);
-        return has_result
+        return update->has_result
                    ? kg_expand_select(&lowering->emitter, update->address.in_bounds, old, zero)
                    : zero;
     }
     if (update->combiner <= KG_COMBINE_MAX && !kg_lower_can_compute(lowering, update->type))
         return zero;
     bool shared = update->flags & KG_ACCESS_SHARED,
-         locks = shared && zero.high && !has_compare_exchange(lowering, update);
+         locks = shared && zero.high && !lds_has_wide(lowering, KG_COMBINE_COMPARE_EXCHANGE);
     kg_lower_emulated(lowering, "%s lacks this atomic on %s in %s, so it %s",
                       lowering->machine->chip->name, kg_type_name(update->type),
                       shared ? "LDS" : "global memory",
@@ -222,16 +231,45 @@ static KgScalar lower_update(Lowering *lowering, Update *update, bool has_result
     return (locks ? update_under_lock : update_by_guessing)(lowering, update);
 }
 
-static KgScalar *copy_elements(Lowering *lowering, KgExpr expr, uint32_t count) {
-    return expr ? kg_copy(lowering->arena, kg_lower_elements(lowering, expr, count, false),
-                          count * sizeof(KgScalar))
-                : KG_NEW_ARRAY(lowering->arena, KgScalar, count);
+bool kg_lower_would_tear(Lowering *lowering, const KgNode *node) {
+    return node->access.scope && kg_type_bits(node->type) == 64 &&
+           kg_lower_access_flags(lowering, node) & KG_ACCESS_SHARED &&
+           !lds_has_wide(lowering, KG_COMBINE_EXCHANGE);
+}
+
+// A store is an exchange, and a load exchanges zero for zero. One lane acts for a scalar one.
+void kg_lower_whole_access(Lowering *lowering, const KgNode *node, const Address *address,
+                           KgValue dwords[2]) {
+    KgEmitter *emitter = &lowering->emitter;
+    bool loads = node->result, scalar = kg_node_is(node, KG_SCALAR);
+    KgScalar zero = kg_expand_constant(emitter, KG_U64, 0);
+    Update update = {.type = KG_U64,
+                     .combiner = loads ? KG_COMBINE_COMPARE_EXCHANGE : KG_COMBINE_EXCHANGE,
+                     .address = *address,
+                     .flags = kg_lower_access_flags(lowering, node),
+                     .value = loads ? zero : (KgScalar){dwords[0], dwords[1]},
+                     .compare = loads ? zero : (KgScalar){0},
+                     .has_result = loads,
+                     .only_reads = loads};
+    KgValue *predicate = &update.address.operands[KG_ACCESS_PREDICATE];
+    if (scalar)
+        *predicate =
+            kg_emit_binary(emitter, KG_M_AND, *predicate,
+                           kg_emit_compare(emitter, KG_EQUAL, KG_U32,
+                                           kg_lower_entry(lowering, KG_M_LANE_ID, 0), zero.low));
+    KgScalar old = lower_update(lowering, &update);
+    if (!loads)
+        return;
+    old = scalar ? kg_lower_lane_zero(lowering, old) : old;
+    dwords[0] = old.low;
+    dwords[1] = old.high;
 }
 
 void kg_lower_atomic(Lowering *lowering, const KgNode *node) {
     uint32_t count = (uint32_t)kg_access_count(lowering->kernel, node);
-    KgScalar *elements = copy_elements(lowering, node->access.value, count);
-    const KgScalar *compares = copy_elements(lowering, node->access.atomic.compare, count);
+    KgExpr compare = node->access.atomic.compare;
+    KgScalar *elements = kg_lower_own_elements(lowering, node->access.value, count);
+    const KgScalar *compares = compare ? kg_lower_own_elements(lowering, compare, count) : NULL;
     const KgAccess *access = kg_analyse_access(lowering->symbolic, node);
     KG_FOR_EACH (const KgRun, run, &access->runs) {
         Update update = {.type = node->type,
@@ -239,8 +277,9 @@ void kg_lower_atomic(Lowering *lowering, const KgNode *node) {
                          .address = kg_lower_address(lowering, node, run, access->wide, false),
                          .flags = kg_lower_access_flags(lowering, node),
                          .value = elements[run->first],
-                         .compare = compares[run->first]};
-        elements[run->first] = lower_update(lowering, &update, node->result);
+                         .compare = compares ? compares[run->first] : (KgScalar){0},
+                         .has_result = node->result};
+        elements[run->first] = lower_update(lowering, &update);
         if (lowering->machine->frugal)
             lowering->emitter.floor = lowering->machine->code.count;
     }

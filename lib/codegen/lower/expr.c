@@ -46,6 +46,17 @@ KgValue kg_lower_agreed(Lowering *lowering, KgValue truth) {
     return kg_is_uniform(lowering->machine, truth) ? truth : kg_lower_any(lowering, truth);
 }
 
+static KgScalar first_lane_of(KgEmitter *emitter, KgValue mask, KgScalar value) {
+    value.low = kg_emit_binary(emitter, KG_M_FIRST_LANE, mask, value.low);
+    if (value.high)
+        value.high = kg_emit_binary(emitter, KG_M_FIRST_LANE, mask, value.high);
+    return value;
+}
+
+KgScalar kg_lower_lane_zero(Lowering *lowering, KgScalar value) {
+    return first_lane_of(&lowering->emitter, kg_truth(lowering->machine, true), value);
+}
+
 KgScalar kg_lower_first_lane(Lowering *lowering, KgScalar value) {
     KgEmitter *emitter = &lowering->emitter;
     if (kg_is_uniform(lowering->machine, value.low) && kg_is_uniform(lowering->machine, value.high))
@@ -54,10 +65,7 @@ KgScalar kg_lower_first_lane(Lowering *lowering, KgScalar value) {
         value = kg_lower_first_lane(lowering, kg_expand_convert(emitter, KG_U32, KG_BOOL, value));
         return kg_expand_convert(emitter, KG_BOOL, KG_U32, value);
     }
-    value.low = kg_emit_binary(emitter, KG_M_FIRST_LANE, lowering->mask, value.low);
-    if (value.high)
-        value.high = kg_emit_binary(emitter, KG_M_FIRST_LANE, lowering->mask, value.high);
-    return value;
+    return first_lane_of(emitter, lowering->mask, value);
 }
 
 static KgScalar lower_argument(Lowering *lowering, KgExpr name) {
@@ -165,6 +173,11 @@ const KgScalar *kg_lower_elements(Lowering *lowering, KgExpr expr, uint32_t coun
     return lowering->elements.items;
 }
 
+KgScalar *kg_lower_own_elements(Lowering *lowering, KgExpr expr, uint32_t count) {
+    return kg_copy(lowering->arena, kg_lower_elements(lowering, expr, count, false),
+                   count * sizeof(KgScalar));
+}
+
 // Whether each element of the result is computed from no other element of it.
 static bool is_element_wise(const KgKernel *kernel, const KgIds *order, KgExpr result) {
     KG_FOR_EACH (const KgExpr, expr, order)
@@ -177,7 +190,7 @@ static bool is_element_wise(const KgKernel *kernel, const KgIds *order, KgExpr r
 void kg_lower_assign(Lowering *lowering, const KgNode *node) {
     KgKernel *kernel = lowering->kernel;
     uint32_t count = kg_element_count(kernel, node->result);
-    if (kg_lower_names_dwords(lowering, node->assign.value, false)) {
+    if (kg_lower_keeps_dwords(lowering, node->assign.value)) {
         kg_lower_write_dwords(lowering, node->result,
                               kg_lower_dwords(lowering, node->assign.value, count, false), false);
         return;

@@ -65,11 +65,30 @@ static void lower_assert(Lowering *lowering, const KgNode *node) {
                 &fails, NULL);
 }
 
+static void (*const lowerings[KG_KIND_COUNT])(Lowering *lowering, const KgNode *node) = {
+    [KG_OP_ASSIGN] = kg_lower_assign,
+    [KG_OP_SET_COORDINATE] = lower_binding,
+    [KG_OP_UNROLL] = lower_binding,
+    [KG_OP_FOR_LOOP] = kg_lower_loop,
+    [KG_OP_DO_WHILE] = kg_lower_loop,
+    [KG_OP_CONDITIONAL] = kg_lower_conditional,
+    [KG_OP_ASSERT] = lower_assert,
+    [KG_OP_BARRIER] = lower_barrier,
+    [KG_OP_DIRECT_TO_LDS] = kg_lower_transfer,
+    [KG_OP_TDM_TO_LDS] = kg_lower_transfer,
+    [KG_OP_ATOMIC] = kg_lower_atomic,
+    [KG_OP_SEND_LOAD_2D] = kg_lower_block_2d,
+    [KG_OP_SHUFFLE] = kg_lower_shuffle,
+    [KG_OP_EXCHANGE] = kg_lower_exchange,
+    [KG_OP_REDUCE] = kg_lower_reduce,
+    [KG_OP_SEED_PRNG] = kg_lower_seed,
+    [KG_OP_MULTIPLY] = kg_lower_multiply,
+    [KG_OP_DPAS] = kg_lower_dpas,
+    [KG_OP_DPASW] = kg_lower_dpas,
+};
+
 static void lower_node(Lowering *lowering, const KgNode *node) {
     switch (node->kind) {
-    case KG_OP_ASSIGN:
-        kg_lower_assign(lowering, node);
-        break;
     case KG_OP_ALLOCATE:
         kg_lower_forget(lowering, node->result);
         break;
@@ -83,60 +102,15 @@ static void lower_node(Lowering *lowering, const KgNode *node) {
         break;
     case KG_OP_NOP:
         break;
-    case KG_OP_SET_COORDINATE:
-    case KG_OP_UNROLL:
-        lower_binding(lowering, node);
-        break;
-    case KG_OP_FOR_LOOP:
-    case KG_OP_DO_WHILE:
-        kg_lower_loop(lowering, node);
-        break;
-    case KG_OP_CONDITIONAL:
-        kg_lower_conditional(lowering, node);
-        break;
-    case KG_OP_ASSERT:
-        lower_assert(lowering, node);
-        break;
-    case KG_OP_BARRIER:
-        lower_barrier(lowering, node);
-        break;
     case KG_OP_WAIT_ZERO:
         kg_emit(&lowering->emitter, &(KgInstruction){.opcode = KG_M_WAIT_ALL}, NULL, NULL);
         break;
-    case KG_OP_ATOMIC:
-        kg_lower_atomic(lowering, node);
-        break;
-    case KG_OP_SHUFFLE:
-        kg_lower_shuffle(lowering, node);
-        break;
-    case KG_OP_EXCHANGE:
-        kg_lower_exchange(lowering, node);
-        break;
-    case KG_OP_REDUCE:
-        kg_lower_reduce(lowering, node);
-        break;
-    case KG_OP_SEED_PRNG:
-        kg_lower_seed(lowering, node);
-        break;
-    case KG_OP_MULTIPLY:
-        kg_lower_multiply(lowering, node);
-        break;
-    case KG_OP_DPAS:
-    case KG_OP_DPASW:
-        kg_lower_dpas(lowering, node);
-        break;
-    case KG_OP_DIRECT_TO_LDS:
-    case KG_OP_TDM_TO_LDS:
-        kg_lower_transfer(lowering, node);
-        break;
-    case KG_OP_SEND_LOAD_2D:
-        kg_lower_block_2d(lowering, node);
-        break;
-    case KG_OP_LOAD_LDS_TILE:
-        (node->access.turn.transposed ? kg_lower_transposed_load : kg_lower_access)(lowering, node);
-        break;
     default:
-        if (kg_node_is(node, KG_LOADS | KG_STORES))
+        if (node->kind == KG_OP_LOAD_LDS_TILE && node->access.turn.transposed)
+            kg_lower_transposed_load(lowering, node);
+        else if (lowerings[node->kind])
+            lowerings[node->kind](lowering, node);
+        else if (kg_node_is(node, KG_LOADS | KG_STORES))
             kg_lower_access(lowering, node);
         else
             kg_lower_refuse(lowering, "'%s' has no lowering", kg_node_name(node));

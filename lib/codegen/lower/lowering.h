@@ -51,7 +51,6 @@ typedef struct Lowering {
     Scalars values;   // by expression
     Scalars elements; // of the statement's operand or result
     KgIds dwords;     // for whoever lowers the statement
-    KgIds packed;     // on their way into a register
 } Lowering;
 
 void kg_lower_refuse(Lowering *lowering, const char *format, ...) KG_PRINTF(2);
@@ -76,7 +75,7 @@ void kg_lower_set(Lowering *lowering, uint32_t variable, KgValue value);
 KgValue *kg_lower_dwords(Lowering *lowering, KgExpr expr, uint32_t count, bool slots);
 void kg_lower_write_dwords(Lowering *lowering, KgExpr name_or_part, const KgValue *dwords,
                            bool slots);
-bool kg_lower_names_dwords(const Lowering *lowering, KgExpr expr, bool slots);
+bool kg_lower_keeps_dwords(const Lowering *lowering, KgExpr expr);
 
 // For values of a variable, where 0 is unwritten: reading that is a fault, so anything will do.
 KgValue kg_lower_or_anything(const Lowering *lowering, uint32_t variable, KgValue value);
@@ -103,17 +102,13 @@ void kg_lower_put_element(Lowering *lowering, KgType type, KgValue *dwords, uint
 KgScalar kg_lower_element_at(Lowering *lowering, KgType type, const KgValue *dwords,
                              uint32_t offset); // in bits
 
-// Both append.
-void kg_lower_pack(Lowering *lowering, KgType type, const KgScalar *elements, uint32_t count,
-                   KgIds *dwords);
-void kg_lower_unpack(Lowering *lowering, KgType type, const KgValue *dwords, uint32_t count,
-                     Scalars *elements);
-
 // Expressions. The first fills `lowering->elements`, broadcasting if need be.
 const KgScalar *kg_lower_elements(Lowering *lowering, KgExpr expr, uint32_t count, bool slots);
+KgScalar *kg_lower_own_elements(Lowering *lowering, KgExpr expr, uint32_t count); // a copy of them
 KgScalar kg_lower_value(Lowering *lowering, KgExpr expr);
 void kg_lower_assign(Lowering *lowering, const KgNode *node);
 KgScalar kg_lower_first_lane(Lowering *lowering, KgScalar value);
+KgScalar kg_lower_lane_zero(Lowering *lowering, KgScalar value); // whatever the mask
 KgValue kg_lower_entry(Lowering *lowering, KgOpcode opcode, uint32_t immediate);
 KgValue kg_lower_flat_index(Lowering *lowering); // of the work-item in its workgroup
 
@@ -147,6 +142,12 @@ void kg_lower_emit_access(Lowering *lowering, KgInstruction model, const Address
 
 // Stores the dwords of all the elements of an operation that has KG_STORES, or else loads them.
 void kg_lower_runs(Lowering *lowering, const KgNode *node, const KgAccess *access, KgValue *dwords);
+
+// Whether the chip would move a scoped element in halves, between which an atomic or another scoped
+// access could come. The second function moves one such element whole.
+bool kg_lower_would_tear(Lowering *lowering, const KgNode *node);
+void kg_lower_whole_access(Lowering *lowering, const KgNode *node, const Address *address,
+                           KgValue dwords[2]);
 
 // At the kernel's start, if LDS has a lock.
 void kg_lower_free_lock(Lowering *lowering);

@@ -256,6 +256,11 @@ static KgValue row_of_sum(const Product *product, uint32_t index) {
                         index / run * run * product->groups + index % run);
 }
 
+static KgScalar from_lane(KgEmitter *emitter, KgScalar value, KgValue lane) {
+    return (KgScalar){kg_emit_binary(emitter, KG_M_SHUFFLE, value.low, lane),
+                      value.high ? kg_emit_binary(emitter, KG_M_SHUFFLE, value.high, lane) : 0};
+}
+
 static void multiply_in_lanes(Product *product) {
     Lowering *lowering = product->lowering;
     KgEmitter *emitter = &lowering->emitter;
@@ -264,16 +269,16 @@ static void multiply_in_lanes(Product *product) {
         join_halves(product);
     for (uint32_t k = 0; k < product->share * product->groups && kg_lower_has_room(lowering); k++) {
         KgValue group = kg_dword(lowering->machine, k % product->groups);
-        KgValue a = widened_element(lowering, &product->factors[0], k / product->groups, type).low,
-                b = widened_element(lowering, &product->factors[1], k / product->groups, type).low;
-        b = kg_emit_binary(emitter, KG_M_SHUFFLE, b,
-                           lane_in_group(product, group, own_index(product)));
+        KgScalar a = widened_element(lowering, &product->factors[0], k / product->groups, type),
+                 b = widened_element(lowering, &product->factors[1], k / product->groups, type);
+        b = from_lane(emitter, b, lane_in_group(product, group, own_index(product)));
         for (uint32_t i = 0; i < product->sum_count; i++) {
             KgValue lane = lane_in_group(product, group, row_of_sum(product, i));
-            KgScalar operands[] = {{.low = kg_emit_binary(emitter, KG_M_SHUFFLE, a, lane)},
-                                   {.low = b},
-                                   {.low = product->sums[i]}};
-            product->sums[i] = kg_expand(emitter, KG_FMA, type, type, operands).low;
+            KgScalar operands[] = {
+                from_lane(emitter, a, lane), b,
+                kg_lower_element_at(lowering, type, product->sums, i * kg_type_bits(type))};
+            kg_lower_put_element(lowering, type, product->sums, i,
+                                 kg_expand(emitter, KG_FMA, type, type, operands));
         }
     }
 }
@@ -341,7 +346,12 @@ static bool holds_exactly(KgType wide, const Factor *factor) {
     if (wide == KG_F16)
         return !factor->scales && factor->type != KG_E8M0 &&
                (factor->type == wide || kg_is_storage(factor->type));
-    return wide == KG_F32 || factor->type == wide || kg_type_bits(factor->type) <= 8;
+    return factor->type == wide || kg_type_bits(factor->type) <= (wide == KG_F32 ? 16 : 8);
+}
+
+// Whether unscaled products, and their sums, are far inside the range of f32.
+static bool has_short_exponent(KgType type) {
+    return type != KG_F32 && type != KG_BF16;
 }
 
 static void emulate(Product *product) {
@@ -349,7 +359,7 @@ static void emulate(Product *product) {
     static const KgType wide_types[] = {KG_BF16, KG_F16, KG_F32};
     const Factor *a = &product->factors[0], *b = &product->factors[1];
     const KgMatrixInstruction *row = choose_row(product, a->type, b->type, false);
-    if (row && has_single_scales(product)) {
+    if (row && has_single_scales(product) && has_short_exponent(a->type)) {
         scale_afterwards(product, row);
         return;
     }
@@ -379,8 +389,7 @@ static Factor lower_factor(const Product *product, KgExpr operand, KgType type, 
     if (scale) {
         uint32_t count = kg_element_count(lowering->kernel, scale);
         factor.block /= count;
-        factor.scales = kg_copy(lowering->arena, kg_lower_elements(lowering, scale, count, false),
-                                count * sizeof(KgScalar));
+        factor.scales = kg_lower_own_elements(lowering, scale, count);
     }
     return factor;
 }
@@ -391,11 +400,6 @@ void kg_lower_multiply(Lowering *lowering, const KgNode *node) {
     if (!kg_chip_has(chip, wmma ? KG_FEATURE_WMMA : KG_FEATURE_MFMA)) {
         kg_lower_refuse(lowering, "%s has no matrix instruction with the %s layout", chip->name,
                         wmma ? "wmma" : "mfma");
-        return;
-    }
-    if (node->type == KG_F64) {
-        kg_lower_refuse(lowering, "%s has no matrix instruction for f64 with this layout",
-                        chip->name);
         return;
     }
     const uint32_t *shape = node->matrix.shape.items;

@@ -84,18 +84,3 @@ KgScalar kg_lower_element_at(Lowering *lowering, KgType type, const KgValue *dwo
         .low = kg_emit_extract(&lowering->emitter, type, dwords[offset / 32], offset % 32 / 8)};
     return type == KG_BOOL ? kg_expand_convert(&lowering->emitter, type, KG_U8, element) : element;
 }
-
-void kg_lower_pack(Lowering *lowering, KgType type, const KgScalar *elements, uint32_t count,
-                   KgIds *dwords) {
-    uint32_t first = dwords->count;
-    KG_EXTEND(lowering->arena, dwords, first + kg_dwords_of(type, count));
-    for (uint32_t i = 0; i < count; i++)
-        kg_lower_put_element(lowering, type, dwords->items + first, i, elements[i]);
-}
-
-void kg_lower_unpack(Lowering *lowering, KgType type, const KgValue *dwords, uint32_t count,
-                     Scalars *elements) {
-    for (uint32_t i = 0; i < count; i++)
-        KG_PUSH(lowering->arena, elements,
-                kg_lower_element_at(lowering, type, dwords, i * kg_memory_bits(type)));
-}

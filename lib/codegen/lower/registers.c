@@ -121,20 +121,40 @@ static bool is_dense(const Lowering *lowering, KgExpr name, bool slots) {
            (slots || !kg_register_permutation(lowering->kernel, name).count);
 }
 
-bool kg_lower_names_dwords(const Lowering *lowering, KgExpr expr, bool slots) {
+static bool names_dwords(const Lowering *lowering, KgExpr expr, bool slots) {
     return kg_is_name(lowering->kernel, expr) && kg_has(lowering->kernel, expr, KG_HAS_ELEMENTS) &&
            is_dense(lowering, expr, slots);
 }
 
-KgValue *kg_lower_dwords(Lowering *lowering, KgExpr expr, uint32_t count, bool slots) {
+// Whether it is a `?:` that takes all its narrow elements from one side, where they lie packed.
+static bool selects_dwords(const Lowering *lowering, KgExpr expr) {
+    const KgKernel *kernel = lowering->kernel;
+    KgTerm term = kg_term(kernel, expr);
+    if (term.op != KG_SELECT || !(term.flags & KG_HAS_ELEMENTS) || kg_type_packing(term.type) == 1)
+        return false;
+    for (int i = 0; i < 3; i++)
+        if (kg_has(kernel, term.operands[i], KG_HAS_ELEMENTS) &&
+            !names_dwords(lowering, term.operands[i], false))
+            return false;
+    return true;
+}
+
+bool kg_lower_keeps_dwords(const Lowering *lowering, KgExpr expr) {
+    return names_dwords(lowering, expr, false) || selects_dwords(lowering, expr);
+}
+
+static KgValue *pack(Lowering *lowering, KgType type, const KgScalar *elements, uint32_t count) {
+    KgValue *dwords = kg_lower_new_dwords(lowering, type, count);
+    for (uint32_t i = 0; i < count; i++)
+        kg_lower_put_element(lowering, type, dwords, i, elements[i]);
+    return dwords;
+}
+
+static KgValue *operand_dwords(Lowering *lowering, KgExpr expr, uint32_t count, bool slots) {
     KgType type = kg_type_of(lowering->kernel, expr);
+    if (!names_dwords(lowering, expr, slots))
+        return pack(lowering, type, kg_lower_elements(lowering, expr, count, slots), count);
     KgValue *dwords = kg_lower_new_dwords(lowering, type, count), window[2];
-    if (!kg_lower_names_dwords(lowering, expr, slots)) {
-        const KgScalar *elements = kg_lower_elements(lowering, expr, count, slots);
-        for (uint32_t i = 0; i < count; i++)
-            kg_lower_put_element(lowering, type, dwords, i, elements[i]);
-        return dwords;
-    }
     uint32_t bits = kg_type_bits(type), unused, first = kg_lower_variables(lowering, expr, &unused),
              offset = first_element(lowering, expr, &unused) * bits;
     for (uint32_t done = 0; done < count * bits; done += 32) {
@@ -143,6 +163,18 @@ KgValue *kg_lower_dwords(Lowering *lowering, KgExpr expr, uint32_t count, bool s
         kg_lower_copy_bits(lowering, dwords, done, window, offset % 32, length);
     }
     return dwords;
+}
+
+KgValue *kg_lower_dwords(Lowering *lowering, KgExpr expr, uint32_t count, bool slots) {
+    if (!selects_dwords(lowering, expr))
+        return operand_dwords(lowering, expr, count, slots);
+    KgTerm term = kg_term(lowering->kernel, expr);
+    KgValue truth = kg_lower_value(lowering, term.operands[0]).low;
+    KgValue *chosen = operand_dwords(lowering, term.operands[1], count, false);
+    const KgValue *other = operand_dwords(lowering, term.operands[2], count, false);
+    for (uint32_t i = 0; i < kg_dwords_of(term.type, count); i++)
+        chosen[i] = kg_emit_select(&lowering->emitter, truth, chosen[i], other[i]);
+    return chosen;
 }
 
 static void write_slots(Lowering *lowering, KgExpr name, uint32_t slot, uint32_t count,
@@ -168,9 +200,8 @@ void kg_lower_write(Lowering *lowering, KgExpr name_or_part, const KgScalar *ele
     uint32_t count, first = kg_lower_variables(lowering, name_or_part, &count),
                     begin = first_element(lowering, name_or_part, &count);
     if (is_packed(symbol) && is_dense(lowering, name_or_part, slots)) {
-        lowering->packed.count = 0;
-        kg_lower_pack(lowering, symbol->type, elements, count, &lowering->packed);
-        write_slots(lowering, name_or_part, begin, count, lowering->packed.items);
+        write_slots(lowering, name_or_part, begin, count,
+                    pack(lowering, symbol->type, elements, count));
         return;
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -196,8 +227,10 @@ void kg_lower_write_dwords(Lowering *lowering, KgExpr name_or_part, const KgValu
         write_slots(lowering, name_or_part, begin, count, dwords);
         return;
     }
+    KgType type = kg_type_of(lowering->kernel, name_or_part);
     lowering->elements.count = 0;
-    kg_lower_unpack(lowering, kg_type_of(lowering->kernel, name_or_part), dwords, count,
-                    &lowering->elements);
+    for (uint32_t i = 0; i < count; i++)
+        KG_PUSH(lowering->arena, &lowering->elements,
+                kg_lower_element_at(lowering, type, dwords, i * kg_memory_bits(type)));
     kg_lower_write(lowering, name_or_part, lowering->elements.items, slots);
 }

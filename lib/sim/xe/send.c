@@ -229,11 +229,18 @@ static bool run_atomic(Access *access) {
             return false;
     if (message->operation == LSC_COMPARE_EXCHANGE && access->size == 4)
         return compare_and_exchange_dword(access, operands);
-    if (!read_for_update(access))
+    // A loop of these stands in for a 64-bit atomic store to SLM, which may be the first write.
+    bool may_be_first = message->operation == LSC_COMPARE_EXCHANGE && access->size == 8 &&
+                        access->machine->instruction->pipe == PIPE_SLM;
+    if (!(may_be_first ? move(access, false) : read_for_update(access)))
         return false;
+    bool is_first = may_be_first && memchr(access->undefined, UINT8_MAX, access->size);
+    if (is_first)
+        memset(access->undefined, 0, access->size);
     memcpy(&old, access->bytes, access->size);
     write_results(access);
-    if (message->operation == LSC_ATOMIC_LOAD)
+    if (message->operation == LSC_ATOMIC_LOAD ||
+        (may_be_first && !is_first && kg_xe_sim_atomic_result(message, old, operands) == old))
         return true;
     memcpy(access->bytes, &(uint64_t){kg_xe_sim_atomic_result(message, old, operands)},
            access->size);

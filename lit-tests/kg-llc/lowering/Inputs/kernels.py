@@ -46,6 +46,7 @@ SCALES = {
     "blocks": ", scale_a=%sa.v[0:2], scale_b=%sb.v[2:4], scale_block={half}",
     "nan": ", scale_a=nan, scale_b=0.25",
     "opposite": ", scale_a=0xfe, scale_b=0x01",
+    "tiny": ", scale_a=0x1b, scale_b=0x1b",
     # Scaled inputs that no f16 holds.
     "far": ", scale_a=e8m0(f32(%sa.v[0]) * 1048576.0), scale_b=e8m0(f32(%sb.v[0]) / 1048576.0)",
 }
@@ -53,7 +54,7 @@ SCALES = {
 
 def product(layout: str, size: int, share: int, a: str, b: str, scales: str) -> Case:
     wave = 32 if layout == "wmma" else 64
-    total, factor = ("i32", " * 31") if a in ("i8", "u8") else ("f32", "")
+    total, factor = ("i32", " * 31") if a in ("i8", "u8") else ("f64" if a == "f64" else "f32", "")
     sums = size * size // wave
     buffers = [("a", a, share), ("b", b, share), ("c", total, sums), ("sa", "e8m0", 4),
                ("sb", "e8m0", 4), ("D", total, sums)]
@@ -78,6 +79,11 @@ def products() -> Iterator[Case]:
         yield product("mfma", 16, 4, "f16", "f16", scales)
     yield product("mfma", 16, 68, "u8", "u8", "none")  # too deep for sums in f32
     yield product("wmma", 16, 3, "f4e2m1", "f8e4m3", "lane")
+    for shape in shapes[:2]:
+        yield product(*shape, 2, "f64", "f64", "none")
+    for name in ("bf16", "f32"):  # only the scales keep these products within f32
+        text, targets = product("mfma", 16, 4, name, name, "tiny")
+        yield text.replace("%a.v, %b.v", f"%a.v * {2.0 ** 100}, %b.v * {2.0 ** 100}"), targets
 
 
 def scaled_products() -> Iterator[Case]:
@@ -135,6 +141,8 @@ def registers(name: str, count: int) -> str:
         f"%p = allocate<{name}>(count={count}, permute=[{order}])",
         f"%p = assign<{name}>(%a.v)",
         f"%Y.v = assign<{name}>(%item % 3 == 0 ? %p : %b.v, count={count})",
+        f"%Y.v[1:8] = assign<{name}>(%item % 5 == 0 ? %b.v[0:7] : %Y.v[1:8])",
+        f"%Y.v = assign<{name}>(%item % 7 == 0 ? %a.v[3] : %Y.v)",
         f"%s = assign<{name}>(%b.v[1:4], count=3, reg=sgpr)",
         "conditional(%item % 2 == 0, mode=exec) {",
         f"%Y.v[1:{count - 2}] = assign<{name}>(%a.v[3:{count}])",
