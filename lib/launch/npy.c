@@ -136,9 +136,10 @@ static const char *read_header(KgArena *arena, const char *bytes, size_t size, H
 static const char *check_dtype(KgArena *arena, const char *descr, KgType type) {
     const char *code = descr + (strchr("<>|=", *descr) != NULL);
     KgType carrier = carrier_of(type), held = KG_BOOL;
-    // The ml_dtypes package saves its types as opaque bytes, one at least for each element.
-    bool opaque =
-        carrier != type && code[0] == 'V' && strcmp(code + 1, dtypes[carrier].code + 1) == 0;
+    // The ml_dtypes package saves its types as opaque bytes, one at least for each element. Only
+    // f8e5m2 it calls a float.
+    bool opaque = carrier != type && (code[0] == 'V' || (code[0] == 'f' && type == KG_F8E5M2)) &&
+                  strcmp(code + 1, dtypes[carrier].code + 1) == 0;
     if (strcmp(code, dtypes[carrier].code) == 0 || (opaque && kg_type_bytes(type)))
         return NULL;
     if (opaque)

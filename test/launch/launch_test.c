@@ -153,6 +153,8 @@ static const struct {
     {1, KG_BOOL, HEADER("'|b1'", "True", "(4, 1)"), "[true, true, true, true]"},
     {1, KG_BF16, HEADER("'<V2'", "False", "(2,)"), "[9.5e-38, 1.54e-36]"},
     {1, KG_F8E4M3, HEADER("'<V1'", "False", "(4,)"), "[0.00"},
+    {1, KG_F8E5M2, HEADER("'<f1'", "False", "(4,)"), "e-05, "},
+    {1, KG_F8E4M3, HEADER("'<f1'", "False", "(4,)"), "its dtype is '<f1'"},
     {1, KG_F4E2M1, HEADER("'|u1'", "False", "(2, 2)"), "[0.5, 0.0, 1.0, 0.0, 1.5, 0.0, 2.0, 0.0]"},
     {1, KG_F4E2M1, HEADER("'<V1'", "False", "(4,)"), "one element in each byte"},
     {1, KG_F6E2M3, HEADER("'<f4'", "False", "(1,)"), "its bits, densely packed, as uint8"},
