@@ -6,12 +6,12 @@
 #include <inttypes.h>
 
 #include "analysis/verify.h"
-#include "check/muffle.h"
 #include "check/trials.h"
 #include "grammar/parse.h"
 #include "ir/literal.h"
 #include "ir/print.h"
 #include "run/chip_run.h"
+#include "run/muffle.h"
 
 enum { ALL_WAVES = 8 | 16 | 32 | 64, STEP_ALLOWANCE = 16 };
 

@@ -1,6 +1,6 @@
 #include "check/order.h"
 
-#include "check/muffle.h"
+#include "run/muffle.h"
 
 static void find_atomic(void *found, KgNode *node) {
     *(bool *)found |= node->kind == KG_OP_ATOMIC;

@@ -1,8 +1,8 @@
 #include "check/trials.h"
 
-#include "check/muffle.h"
 #include "check/order.h"
 #include "check/values.h"
+#include "run/muffle.h"
 
 enum {
     FIRST_STEP_LIMIT = 1 << 14,

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "run/muffle.h"
 #include "sim/simulator.h"
 #include "target/target.h"
 
@@ -18,8 +19,16 @@ uint32_t kg_chip_run_wave(const KgChipRun *run, const KgKernel *kernel) {
     return kernel->launch ? kg_chip_wave(run->chip, declared, kg_workgroup_size(kernel)) : 0;
 }
 
-static bool prepare(const KgChipRun *run, KgModule *module, uint32_t index) {
-    KgKernel *kernel = module->kernels.items[index];
+// The other kernels are left out, as the chip may refuse them.
+static KgModule only_kernel(const KgModule *module, uint32_t index) {
+    KgModule single = *module;
+    single.kernels.items += index;
+    single.kernels.count = single.kernels.capacity = 1;
+    return single;
+}
+
+static bool prepare(const KgChipRun *run, KgModule *module) {
+    KgKernel *kernel = module->kernels.items[0];
     if (kernel->launch && !kg_wave_size(kernel))
         kernel->launch->launch.wave = run->options.wave;
     if (run->foreign_name)
@@ -53,7 +62,7 @@ static bool make_plan(Plan *plan, const KgChipRun *run, KgModule *module, uint32
     plan->layout =
         run->foreign_name ? kg_parameter_layout(kernel, arena) : kg_argument_layout(kernel, arena);
     plan->dispatch = kg_launch_dispatch(plan->launch, &plan->layout);
-    plan->dispatch->kernel_index = index;
+    plan->dispatch->kernel_index = run->assembly ? index : 0;
     plan->dispatch->lds_size = run->foreign_name ? run->lds_size : lds.size;
     if (run->foreign_name)
         plan->dispatch->kernel = run->foreign_name;
@@ -74,9 +83,10 @@ const KgSource *kg_chip_run_compile(const KgChipRun *run, KgModule *module) {
 
 KgStatus kg_run_on_chip(const KgChipRun *run, KgModule *module, uint32_t index,
                         KgArguments *arguments) {
-    if (!prepare(run, module, index))
+    KgModule single = only_kernel(module, index);
+    if (!prepare(run, &single))
         return KG_FAILED;
-    const KgSource *assembly = run->assembly ? run->assembly : kg_chip_run_compile(run, module);
+    const KgSource *assembly = run->assembly ? run->assembly : kg_chip_run_compile(run, &single);
     Plan plan;
     if (!assembly || !make_plan(&plan, run, module, index, arguments))
         return KG_FAILED;
@@ -141,16 +151,28 @@ static uint32_t declared_scratch(KgArena *arena, const KgChip *chip, const char 
     return number_after(label ? label + 1 : text, "//.spill size", "\nkernel") / dispatch->wave;
 }
 
+// A kernel that the back end refuses still has a launch, though no assembly.
+static const char *assembly_text(const KgChipRun *run, KgModule *module) {
+    if (run->assembly)
+        return run->assembly->text;
+    KgMuffle muffle = kg_muffle(module->context);
+    const KgSource *assembly = kg_chip_run_compile(run, module);
+    KgDiagnostic refusal = kg_unmuffle(muffle);
+    if (!assembly)
+        kg_report(module->context, KG_WARNING, refusal.location, "the kernel does not compile: %s",
+                  refusal.message);
+    return assembly ? assembly->text : "";
+}
+
 bool kg_print_launch(KgText *out, const KgChipRun *run, KgModule *module, uint32_t index,
                      KgArguments *arguments) {
     Plan plan;
-    if (!prepare(run, module, index) || !make_plan(&plan, run, module, index, arguments))
-        return false;
-    const KgSource *assembly = run->assembly ? run->assembly : kg_chip_run_compile(run, module);
-    if (!assembly)
+    KgModule single = only_kernel(module, index);
+    if (!prepare(run, &single) || !make_plan(&plan, run, module, index, arguments))
         return false;
     const KgDispatch *dispatch = plan.dispatch;
-    uint32_t scratch_size = declared_scratch(module->arena, run->chip, assembly->text, dispatch);
+    uint32_t scratch_size =
+        declared_scratch(module->arena, run->chip, assembly_text(run, &single), dispatch);
     json_t *slots = json_array();
     bool complete = true;
     for (uint32_t i = 0; i < dispatch->slots.count; i++)

@@ -28,7 +28,7 @@ uint32_t kg_chip_run_wave(const KgChipRun *run, const KgKernel *kernel);
 // none.
 const KgSource *kg_chip_run_compile(const KgChipRun *run, KgModule *module);
 
-// Both take the `index`th kernel of a verified module, and leave the module as the passes made it.
+// Both take the `index`th kernel of a verified module, and leave it as the passes made it.
 KgStatus kg_run_on_chip(const KgChipRun *run, KgModule *module, uint32_t index,
                         KgArguments *arguments);
 

@@ -1,1 +1,1 @@
-libkgir_la_SOURCES += lib/run/chip_run.c lib/run/chip_run.h
+libkgir_la_SOURCES += lib/run/chip_run.c lib/run/chip_run.h lib/run/muffle.h

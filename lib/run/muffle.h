@@ -1,6 +1,6 @@
 // Trying something whose errors are no errors of the user's.
-#ifndef KG_CHECK_MUFFLE_H
-#define KG_CHECK_MUFFLE_H
+#ifndef KG_RUN_MUFFLE_H
+#define KG_RUN_MUFFLE_H
 
 #include "support/context.h"
 
