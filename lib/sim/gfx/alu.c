@@ -114,14 +114,19 @@ static void compute_half(const Machine *machine, unsigned half, Results *results
                                                    &in[opcode->flags & REVERSED ? 1 : 0]);
     unsigned shift = half * instruction->results[0].width;
     uint64_t bits[SOURCE_COUNT] = {0}, unknown[SOURCE_COUNT] = {0};
+    Outcome outcome = {0};
+    uint64_t changed = 1; // neighbouring lanes often have the same sources
     FOR_EACH_LANE (lane, results->lanes) {
         for (unsigned i = 0; i < count; i++) {
+            changed |= (bits[i] ^ in[i].bits[lane]) | (unknown[i] ^ in[i].unknown[lane]);
             bits[i] = in[i].bits[lane];
             unknown[i] = in[i].unknown[lane];
         }
         if (opcode->operation == COUNT_BELOW)
             bits[3] = lane;
-        Outcome outcome = evaluate(machine, bits, unknown);
+        if (changed)
+            outcome = evaluate(machine, bits, unknown);
+        changed = opcode->operation == COUNT_BELOW;
         results->values.bits[lane] |= outcome.value.bits << shift;
         results->values.unknown[lane] |= outcome.value.unknown << shift;
         Value flag = opcode->result == MASK ? outcome.value : outcome.flag;

@@ -67,3 +67,8 @@ test_sim_gfx_suite_LDADD = $(TEST_LIBS)
 
 EXTRA_DIST += test/sim/gfx/fuzz_assembly.c test/sim/gfx/llvm_oracle.py \
 	test/sim/gfx/wait_states.py test/sim/gfx/wait_states
+
+# The simulator's tests on every chip that they apply to; `make check` runs a part.
+sweep-gfx: $(bin_PROGRAMS) $(check_PROGRAMS)
+	$(PYTHON) $(LIT) --succinct --verbose --param gfx=all lit-tests/sim/gfx
+.PHONY: sweep-gfx

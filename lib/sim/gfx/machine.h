@@ -148,6 +148,8 @@ static inline VectorRegister *vector_register(const Machine *machine, unsigned n
 static inline Value read_field(const Machine *machine, unsigned first, unsigned lane, unsigned bit,
                                unsigned width) {
     const VectorRegister *low = vector_register(machine, first + bit / 32);
+    if (width == 32 && bit % 32 == 0)
+        return (Value){low->bits[lane], low->unknown[lane]};
     const VectorRegister *high = low + (bit % 32 + width > 32);
     uint64_t mask = kg_low_mask(width);
     return (Value){(low->bits[lane] | (uint64_t)high->bits[lane] << 32) >> bit % 32 & mask,
@@ -250,15 +252,17 @@ unsigned kg_gfx_sim_halves_at_stake(Machine *machine, unsigned lane);
 // What one lane's atomic makes of the old value.
 uint64_t kg_gfx_sim_update(Machine *machine, unsigned lane, uint64_t old);
 
-// lds.c. Loads straight to the LDS write it with the second.
+// banks.c
 void kg_gfx_sim_count_conflicts(Machine *machine, const uint32_t *addresses);
+
+// lds.c. Writes what a load straight to the LDS brings.
 void kg_gfx_sim_transfer(Machine *machine, uint64_t address, unsigned size, const Payload *payload);
 
-// visibility.c. The last two are called for an instruction, after its accesses.
+// visibility.c
 void kg_gfx_sim_record_store(Machine *machine, uint64_t address, unsigned size);
 void kg_gfx_sim_hide_stale(Machine *machine, uint64_t address, unsigned size, uint8_t *unknown);
 void kg_gfx_sim_require_fresh(Machine *machine, uint64_t address, unsigned size);
-void kg_gfx_sim_order_memory(Machine *machine);
+void kg_gfx_sim_order_memory(Machine *machine); // after an instruction's accesses
 void kg_gfx_sim_share_stores(Machine *machine, bool all);
 
 // report.c

@@ -105,7 +105,7 @@ static void encode_constant(Syntax *syntax, Operand *operand, Notation notation,
 
 static void check_registers(Session *session, const Operand *operand, unsigned allowed,
                             unsigned count) {
-    if (operand->first == NULL_REGISTER)
+    if (operand->first == NULL_REGISTER && count <= 2)
         return;
     if (operand->half && operand->width > 16)
         ILLEGAL(session, operand->location, "this operand must be a whole register");

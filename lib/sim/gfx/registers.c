@@ -109,6 +109,11 @@ void kg_gfx_sim_write_fields(Machine *machine, const Operand *result, unsigned l
     for (unsigned i = 0, bit = result->shift[0]; i < count; i++, bit += width) {
         if (fields[i].unknown)
             kg_gfx_sim_blame(machine, result);
+        if (width == 32) {
+            first[i].bits[lane] = (uint32_t)fields[i].bits;
+            first[i].unknown[lane] = (uint32_t)fields[i].unknown;
+            continue;
+        }
         uint64_t mask = kg_low_mask(width) << bit % 32;
         Value value = {fields[i].bits << bit % 32 & mask, fields[i].unknown << bit % 32 & mask};
         for (VectorRegister *vector = first + bit / 32; mask; vector++) {

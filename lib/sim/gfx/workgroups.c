@@ -3,7 +3,7 @@
 // so that what it waits for can happen.
 #include "sim/gfx/machine.h"
 
-enum { POLLS_PER_TURN = 4, MAX_LIVE_WORKGROUPS = 1024 };
+enum { POLLS_PER_TURN = 4, MAX_LIVE_BYTES = 1 << 28 };
 
 typedef struct Scheduler {
     Machine *machine;
@@ -83,6 +83,15 @@ static void start_workgroup(Scheduler *scheduler) {
         scheduler->next[axis] = 0;
 }
 
+// As many as fit in a bounded memory, by a generous estimate of what each needs.
+static uint64_t most_live(const Machine *machine) {
+    const Program *program = machine->program;
+    uint64_t wave = 2 * sizeof(Wave) + (program->vgprs + program->agprs) * sizeof(VectorRegister) +
+                    2 * (uint64_t)setting(program, PRIVATE_SIZE) * machine->lanes;
+    return 2 + MAX_LIVE_BYTES /
+                   (machine->wave_count * wave + 64 * (uint64_t)setting(program, LDS_SIZE));
+}
+
 // A round in which no workgroup ends doubles those that are live.
 void kg_gfx_sim_run_grid(Machine *machine) {
     Scheduler scheduler = {.machine = machine};
@@ -98,7 +107,7 @@ void kg_gfx_sim_run_grid(Machine *machine) {
                 scheduler.live.items[kept++] = *workgroup;
         }
         if (kept == scheduler.live.count)
-            wanted = (uint32_t)kg_min(2 * (uint64_t)wanted, MAX_LIVE_WORKGROUPS);
+            wanted = (uint32_t)kg_min(2 * (uint64_t)wanted, most_live(machine));
         scheduler.live.count = kept;
     }
 }

@@ -1,7 +1,6 @@
 // Raw buffer accesses at a ragged edge, where the range check does the work.
 // RUN: %ground(gfx942)
 // RUN: %oracle %t.s
-// RUN: %ground(gfx1201)
 // RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 

@@ -1,7 +1,6 @@
 // Division of 8-, 16- and 32-bit integers: by variables, by constants and by a uniform value.
 // RUN: %ground(gfx942)
 // RUN: %oracle %t.s
-// RUN: %ground(gfx90a)
 // RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 

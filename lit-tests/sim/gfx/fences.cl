@@ -1,7 +1,14 @@
 // Each workgroup waits for the one after it, adds to what that one wrote, and passes it on: through
 // a barrier within the workgroup, and a release and an acquire between workgroups.
 // RUN: %ground(gfx1201)
+// RUN: %ground(gfx942)
+// RUN: grep -v buffer_wbl2 %t.s > %t.unreleased.s
+// RUN: %exits 2 %compare gfx942 %t.unreleased.s %t.so 2>&1 | FileCheck %s
+// RUN: grep -v buffer_inv %t.s > %t.unacquired.s
+// RUN: %exits 2 %compare gfx942 %t.unacquired.s %t.so 2>&1 | FileCheck %s
 // RUN: %sweep gfx90a gfx942 gfx950 gfx1201 gfx1250
+// CHECK: error: wave 0 of workgroup (2, 0, 0): a stale value in {{v[0-9]+}} reaches a store
+// CHECK: note: no fence or scope makes sure that this load sees another wave's store
 #include "kernel.h"
 
 #define GROUPS 4

@@ -1,7 +1,6 @@
 // f16: plain, packed and mixed with f32.
 // RUN: %ground(gfx942)
 // RUN: %oracle %t.s
-// RUN: %ground(gfx1201)
 // RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 

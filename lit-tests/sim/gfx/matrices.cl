@@ -1,11 +1,8 @@
 // Each MFMA and WMMA shape and type, twice over so that C counts, against a plain matrix product.
-// RUN: %ground(gfx90a)
 // RUN: %ground(gfx942)
 // RUN: %oracle %t.s
-// RUN: %ground(gfx950)
 // RUN: %ground(gfx1201)
-// RUN: %ground(gfx1250)
-// RUN: %sweep gfx90a gfx942 gfx950 gfx1201 gfx1250
+// RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 #include "narrow.h"
 

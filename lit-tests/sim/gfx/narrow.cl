@@ -1,7 +1,6 @@
 // 8- and 16-bit integers: SDWA, packed arithmetic, and narrow loads and stores.
 // RUN: %ground(gfx942)
 // RUN: %oracle %t.s
-// RUN: %ground(gfx950)
 // RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 

@@ -1,6 +1,5 @@
 // Matrix products of mixed FP8, FP6 and FP4 with block scales, against a plain one.
 // RUN: %ground(gfx950)
-// RUN: %ground(gfx1250)
 // RUN: %sweep gfx950 gfx1250
 #include "kernel.h"
 #include "narrow.h"

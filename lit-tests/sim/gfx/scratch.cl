@@ -1,7 +1,6 @@
 // A private array that is indexed at run time, so that it lives in scratch memory.
 // RUN: %ground(gfx942)
 // RUN: %oracle %t.s
-// RUN: %ground(gfx90a)
 // RUN: %sweep gfx90a gfx950 gfx1201 gfx1250
 #include "kernel.h"
 

@@ -1,8 +1,6 @@
 // Conversions from every code of FP8, FP6 and FP4, and to them: to nearest and stochastic.
 // RUN: %ground(gfx942)
 // RUN: %ground(gfx950)
-// RUN: %ground(gfx1201)
-// RUN: %ground(gfx1250)
 // RUN: %sweep gfx942 gfx950 gfx1201 gfx1250
 #include "kernel.h"
 #include "narrow.h"

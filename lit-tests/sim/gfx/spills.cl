@@ -1,8 +1,6 @@
 // More live values than registers, scalar and vector, under a partial mask.
 // RUN: %ground(gfx90a)
 // RUN: grep -q 'Folded Spill' %t.s
-// RUN: %ground(gfx1250)
-// RUN: grep -q 'Folded Spill' %t.s
 // RUN: %sweep gfx90a gfx942 gfx950 gfx1201 gfx1250
 #include "kernel.h"
 

@@ -1,5 +1,4 @@
 // Loads straight to the LDS, by each means that the chip has, and transposed reads of them.
-// RUN: %ground(gfx90a)
 // RUN: %ground(gfx950)
 // RUN: %ground(gfx1250)
 // RUN: %sweep gfx90a gfx942 gfx950 gfx1250

@@ -110,9 +110,10 @@ END_TEST
 
 START_TEST(has_the_ids_of_gfx12_in_trap_registers) {
     test_chip = "gfx1201";
-    KgSimulation simulation = edited("s_bfe_u32 s4, ttmp8, 0x50019\nv_lshl_or_b32 v1, ttmp9, 4, s4\n"
-                                     "v_lshl_or_b32 v1, ttmp7, 8, v1\nglobal_store_b32 v60, v1, s[62:63]",
-                                     ADD_SETTING(".amdhsa_system_sgpr_workgroup_id_z 1"), 70);
+    KgSimulation simulation =
+        edited("s_bfe_u32 s4, ttmp8, 0x50019\nv_lshl_or_b32 v1, ttmp9, 4, s4\n"
+               "v_lshl_or_b32 v1, ttmp7, 8, v1\nglobal_store_b32 v60, v1, s[62:63]",
+               ADD_SETTING(".amdhsa_system_sgpr_workgroup_id_z 1"), 70);
     memcpy(simulation.dispatch->grid, (uint32_t[]){2, 3, 4}, sizeof simulation.dispatch->grid);
     ck_assert_uint_eq(run(&simulation)[69], 3 << 24 | 2 << 8 | 1 << 4 | 2);
 }
@@ -120,14 +121,21 @@ END_TEST
 
 START_TEST(finds_the_scratch_of_gfx90a) {
     test_chip = "gfx90a";
-    const char *body = kg_format(test_context->arena,
+    const char *body = kg_format(
+        test_context->arena,
         "s_add_u32 flat_scratch_lo, s2, %s\ns_addc_u32 flat_scratch_hi, s3, 0\ns_mov_b32 s8, 4\n"
-        "scratch_store_dword off, v0, s8\nv_mov_b32 v2, 0\nscratch_load_dword v1, v2, off offset:4\n"
-        "s_waitcnt 0\nglobal_store_dword v60, v1, s[62:63]", _i ? "0" : "s5");
-    KgSimulation simulation = edited(body, ADD_SETTING(".amdhsa_user_sgpr_flat_scratch_init 1\n"
-                                     ".amdhsa_system_sgpr_private_segment_wavefront_offset 1\n"
-                                     ".amdhsa_private_segment_fixed_size 8"), 70);
-    simulation.assembly = test_source(replace(simulation.assembly->text, "fixed_size: 0", "fixed_size: 8"));
+        "scratch_store_dword off, v0, s8\nv_mov_b32 v2, 0\nscratch_load_dword v1, v2, off "
+        "offset:4\n"
+        "s_waitcnt 0\nglobal_store_dword v60, v1, s[62:63]",
+        _i ? "0" : "s5");
+    KgSimulation simulation =
+        edited(body,
+               ADD_SETTING(".amdhsa_user_sgpr_flat_scratch_init 1\n"
+                           ".amdhsa_system_sgpr_private_segment_wavefront_offset 1\n"
+                           ".amdhsa_private_segment_fixed_size 8"),
+               70);
+    simulation.assembly =
+        test_source(replace(simulation.assembly->text, "fixed_size: 0", "fixed_size: 8"));
     ck_assert_int_eq(kg_simulate_gfx(test_context, &simulation), _i ? KG_FAULTED : KG_OK);
     if (_i)
         ck_assert_contains(test_diagnostics(), "of this wave's scratch");
@@ -138,7 +146,8 @@ END_TEST
 
 START_TEST(knows_the_shift_bug_of_gfx90a) {
     test_chip = "gfx90a";
-    KgSimulation simulation = edited("v_lshlrev_b64 v[2:3], v63, 1", "next_free_vgpr 96", _i ? "next_free_vgpr 64" : "next_free_vgpr 65", 64);
+    KgSimulation simulation = edited("v_lshlrev_b64 v[2:3], v63, 1", "next_free_vgpr 96",
+                                     _i ? "next_free_vgpr 64" : "next_free_vgpr 65", 64);
     ck_assert_int_eq(kg_simulate_gfx(test_context, &simulation), _i ? KG_FAULTED : KG_OK);
 }
 END_TEST
@@ -147,11 +156,13 @@ END_TEST
 START_TEST(counts_conflicts_by_chip) {
     test_chip = _i ? "gfx950" : "gfx90a";
     KgSimulation simulation = prepare_simulation(
-        wrap(test_context->arena, test_chip, "v_lshlrev_b32 v1, 7, v0\nds_read_b128 v[4:7], v1"), 4);
+        wrap(test_context->arena, test_chip, "v_lshlrev_b32 v1, 7, v0\nds_read_b128 v[4:7], v1"),
+        4);
     KgText out = {.arena = test_context->arena};
     simulation.statistics = &out;
     run(&simulation);
-    ck_assert_contains(kg_text_string(&out), _i ? " 1 LDS bank conflicts" : " 3 LDS bank conflicts");
+    ck_assert_contains(kg_text_string(&out),
+                       _i ? " 1 LDS bank conflicts" : " 3 LDS bank conflicts");
 }
 END_TEST
 

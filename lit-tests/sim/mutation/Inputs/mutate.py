@@ -23,8 +23,25 @@ def splice(line: str, match: re.Match[str], text: str) -> str:
     return line[: match.start()] + text + line[match.end() :]
 
 
+def gfx12_mutants(line: str, place: int) -> Iterator[Mutant]:
+    if line == "v_nop":
+        yield Mutant("nop deleted", place, [""])
+    if re.match("global_(inv|wb)", line):
+        yield Mutant("fence deleted", place, [""])
+    fields = list(re.finditer(r"depctr_\w+\(0\)", line))
+    for field in fields:
+        yield Mutant("wait deleted", place, [splice(line, field, "") if fields[1:] else ""])
+    if wait := re.fullmatch(r"(s_wait_\w+cnt) (\w+)", line):
+        bits = int(wait[2], 0)
+        for shift in (0, 8) if wait[1].count("cnt") == 2 else (0,):
+            without = f"{wait[1]} {bits | 63 << shift}" if wait[1].count("cnt") == 2 else ""
+            yield Mutant("wait deleted", place, [without])
+            yield Mutant("wait weakened", place, [f"{wait[1]} {bits + (1 << shift)}"])
+
+
 def gfx_mutants(lines: list[str], place: int) -> Iterator[Mutant]:
     line = lines[place]
+    yield from gfx12_mutants(line, place)
     if line.startswith("s_barrier"):
         yield Mutant("barrier deleted", place, [""])
     if nop := re.match(r"s_nop (\d+)", line):
