@@ -88,17 +88,21 @@ static void start_translation(Machine *machine) {
         fault_held(machine, &wave->last_plain_translation, "an atomic is issued");
 }
 
+static void check_operands(Machine *machine, const Instruction *half) {
+    for (unsigned i = 0; i < SOURCE_COUNT; i++)
+        check_operand(machine, &half->sources[i], false);
+    for (unsigned i = 0; i < RESULT_COUNT; i++)
+        check_operand(machine, &half->results[i], true);
+    for (unsigned i = 0; machine->wave->holds && i < RESULT_COUNT; i++)
+        check_holds(machine, &half->results[i]);
+}
+
 void kg_gfx_sim_check_counters(Machine *machine) {
     const Instruction *instruction = machine->instruction;
     Wave *wave = machine->wave;
-    for (const Instruction *half = instruction; half; half = half->partner) {
-        for (unsigned i = 0; i < SOURCE_COUNT; i++)
-            check_operand(machine, &half->sources[i], false);
-        for (unsigned i = 0; i < RESULT_COUNT; i++)
-            check_operand(machine, &half->results[i], true);
-        for (unsigned i = 0; wave->holds && i < RESULT_COUNT; i++)
-            check_holds(machine, &half->results[i]);
-    }
+    check_operands(machine, instruction);
+    if (instruction->partner)
+        check_operands(machine, instruction->partner);
     if (wave->holds && is_translated(instruction->opcode))
         start_translation(machine);
     Operation operation = instruction->opcode->operation;

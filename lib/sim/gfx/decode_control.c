@@ -70,14 +70,14 @@ static uint32_t parse_dependencies(Cursor *cursor) {
     uint32_t bits = UINT16_MAX;
     while (at_field(*cursor)) {
         Word name = kg_gfx_sim_word(cursor);
-        uint32_t mask = dependency_field(cursor->session, name), shift = kg_trailing_zeros(mask);
+        uint32_t mask = dependency_field(cursor->session, name), unit = mask & -mask;
         kg_gfx_sim_expect(cursor, '(');
         int64_t value = kg_gfx_sim_integer(cursor);
-        if (value < 0 || value > mask >> shift)
-            ILLEGAL(cursor->session, name.location, "this field holds 0 to %u", mask >> shift);
+        if (value < 0 || value > mask / unit)
+            ILLEGAL(cursor->session, name.location, "this field holds 0 to %u", mask / unit);
         kg_gfx_sim_expect(cursor, ')');
         kg_gfx_sim_accept(cursor, '&');
-        bits = (bits & ~mask) | (uint32_t)value << shift;
+        bits = (bits & ~mask) | (uint32_t)value * unit;
     }
     return bits;
 }

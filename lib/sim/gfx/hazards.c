@@ -250,6 +250,8 @@ static bool depends(Dependence dependence, const Instruction *first, const Instr
 
 static void check_pair(Machine *machine, const Instruction *first, const Instruction *second,
                        unsigned distance) {
+    if (!(first->threats & second->traits))
+        return;
     const char *what = NULL;
     unsigned needed = distance;
     for (const HazardRule *rule = rules; rule < rules + KG_COUNT_OF(rules); rule++)
@@ -319,9 +321,9 @@ void kg_gfx_sim_check_hazards(Machine *machine) {
         if (distance >= earlier.instruction->reach)
             continue;
         wave->recent[kept++] = earlier;
-        for (const Instruction *half = instruction; half; half = half->partner)
-            if (half->traits & earlier.instruction->threats)
-                check_pair(machine, earlier.instruction, half, distance);
+        check_pair(machine, earlier.instruction, instruction, distance);
+        if (instruction->partner)
+            check_pair(machine, earlier.instruction, instruction->partner, distance);
     }
     if (is_on(machine->session, GFX9)) {
         wave->clock += 1 + (instruction->opcode->operation == NOP ? instruction->immediate : 0);

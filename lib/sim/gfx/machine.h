@@ -103,7 +103,8 @@ typedef struct Machine {
     const KgDispatch *dispatch;
     Bytes arguments, packet; // the kernarg segment and the AQL dispatch packet
     uint32_t lanes, wave_count;
-    struct Visibility *visibility;
+    struct Visibility *visibility; // NULL until it is needed, as is the next
+    struct Factor *factors;        // A and B of the present matrix instruction
 
     Workgroup *workgroup;
     Wave *wave;

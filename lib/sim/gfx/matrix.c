@@ -111,7 +111,9 @@ void kg_gfx_sim_execute_matrix(Machine *machine) {
             return;
         kg_gfx_sim_require_whole_wave(machine);
     }
-    Factor factors[2];
+    if (!machine->factors)
+        machine->factors = KG_NEW_ARRAY(machine->session->arena, Factor, 2);
+    Factor *factors = machine->factors;
     for (unsigned i = 0; i < 2; i++) {
         read_factor(machine, i, &factors[i]);
         if (machine->instruction->opcode->flags & SCALED)

@@ -76,8 +76,10 @@ static uint32_t present_store(Machine *machine, uint32_t previous) {
     Store store = {present_access(machine), coherence->publisher, visibility->time};
     uint32_t candidates[] = {visibility->stores.count, previous};
     for (unsigned i = 0; i < 2; i++) {
-        Store *other = candidates[i] ? &visibility->stores.items[candidates[i] - 1] : NULL;
-        if (other && other->access.instruction == machine->instruction &&
+        if (!candidates[i])
+            continue;
+        Store *other = &visibility->stores.items[candidates[i] - 1];
+        if (other->access.instruction == machine->instruction &&
             other->publisher == store.publisher && other->time == store.time &&
             other->access.ticket > store.publisher->shared) {
             *other = store;
