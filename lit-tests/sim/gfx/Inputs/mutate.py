@@ -7,10 +7,8 @@ from collections.abc import Iterator
 
 
 def weakenings(line: str) -> Iterator[str]:
-    if re.match(r"\s*(s_(wait|nop|barrier)|v_nop|(buffer|global)_(wb|inv))", line):
+    if re.match(r"\s*s_(waitcnt|nop|barrier)", line):
         yield ""
-    if scope := re.search(r" (sc1|scope:\w+)", line):
-        yield line.replace(scope[0], "")
     for count in re.finditer(r"(?<=cnt\()\d+", line):
         yield f"{line[:count.start()]}{int(count[0]) + 1}{line[count.end():]}"
     if states := re.match(r"\s*s_nop ([1-9]\d*)", line):
