@@ -173,7 +173,8 @@ static KgType value_context(const KgSyntax *syntax, const KgSyntax *first) {
                             : first->negative ? KG_SIGNED
                                               : KG_UNSIGNED,
                             kg_type_bits(syntax->type));
-    if (syntax->op == KG_CONVERT && kg_is_storage(syntax->type) && first->form != KG_FORM_NUMBER)
+    if (syntax->op == KG_CONVERT && kg_is_storage(syntax->type) && first->form != KG_FORM_NUMBER &&
+        !(kg_operators[first->op].takes & KG_STORAGE))
         return literal_type(first, KG_NO_TYPE); // it has no arithmetic of its own
     if (syntax->op == KG_CONVERT)
         return first->floating && !kg_is_float(syntax->type) ? KG_F32 : syntax->type;
