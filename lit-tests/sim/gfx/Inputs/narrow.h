@@ -10,7 +10,10 @@ enum Format { E4M3, E5M2, E2M3, E3M2, E2M1 }; // in the order of the hardware's 
 #endif
 
 INLINE uint largest_code(int format) {
-    return IS_FNUZ(format) ? 0x7f : format == E4M3 ? 0x7e : format == E5M2 ? 0x7b : (1 << WIDTH(format) - 1) - 1;
+    return IS_FNUZ(format)  ? 0x7f
+           : format == E4M3 ? 0x7e
+           : format == E5M2 ? 0x7b
+                            : (1 << WIDTH(format) - 1) - 1;
 }
 
 // As if the format had no end.
@@ -18,7 +21,8 @@ INLINE double magnitude_of(uint code, int format) {
     int fraction = format == E2M1 ? 1 : format % 2 ? 2 : 3;
     int bias = (1 << WIDTH(format) - fraction - 2) - 1 + IS_FNUZ(format), field = code >> fraction;
     double significand = code % (1 << fraction) / (double)(1 << fraction);
-    return field ? __builtin_ldexp(1 + significand, field - bias) : __builtin_ldexp(significand, 1 - bias);
+    return field ? __builtin_ldexp(1 + significand, field - bias)
+                 : __builtin_ldexp(significand, 1 - bias);
 }
 
 INLINE float value_of(uint code, int format) {
@@ -36,8 +40,10 @@ INLINE uint code_of(float value, int format, double threshold) {
     uint code = 0, largest = largest_code(format);
     while (code <= largest && magnitude_of(code + 1, format) <= magnitude)
         code++;
-    double low = magnitude_of(code, format), way = (magnitude - low) / (magnitude_of(code + 1, format) - low);
-    code += threshold > 0 ? way >= threshold && (code || way >= 0.5) : way > 0.5 || way == 0.5 && code % 2;
+    double low = magnitude_of(code, format),
+           way = (magnitude - low) / (magnitude_of(code + 1, format) - low);
+    code += threshold > 0 ? way >= threshold && (code || way >= 0.5)
+                          : way > 0.5 || way == 0.5 && code % 2;
     if (value != value)
         code = WIDTH(format) < 8 ? 0 : 0x7f + IS_FNUZ(format);
     else if (code > largest)
