@@ -70,6 +70,7 @@ typedef struct KgMachine {
     KgLocation location;
     uint32_t workgroup[3], wave, lds_size, argument_size;
     KG_VECTOR(KgMachineArgument) arguments;
+    bool polls; // a loop of the kernel may wait for what another wave writes
 
     KgCode code;
     KG_VECTOR(KgValueInfo) values;

@@ -10,6 +10,16 @@ static bool has_matrix_instruction(const KgMachine *machine) {
     return false;
 }
 
+// A fused thread that leaves a loop is parked until its partner does, so the partner must not be
+// waiting for it. But `dpasw` needs the pair.
+static bool needs_unfused_threads(const KgMachine *machine) {
+    KG_FOR_EACH (const XeInstruction, instruction, &xe_kernel(machine)->code)
+        if (instruction->opcode == XE_DPASW)
+            return false;
+    return machine->polls && xe_has(machine, XE_FUSED_PAIRS) &&
+           kg_machine_workgroup_size(machine) > machine->wave;
+}
+
 static void describe_environment(KgText *out, const KgMachine *machine) {
     kg_text_format(out,
                    "    execution_env:\n"
@@ -24,6 +34,8 @@ static void describe_environment(KgText *out, const KgMachine *machine) {
                    xe_kernel(machine)->has_barrier, xe_kernel(machine)->registers,
                    has_matrix_instruction(machine) ? "true" : "false", machine->workgroup[0],
                    machine->workgroup[1], machine->workgroup[2], machine->wave, machine->lds_size);
+    if (needs_unfused_threads(machine))
+        kg_text_put(out, "      require_disable_eufusion: true\n");
 }
 
 static void describe_argument(KgText *out, const KgMachineArgument *argument, uint32_t index) {

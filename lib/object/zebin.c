@@ -67,7 +67,7 @@ static Contents gather(KgArena *arena, const KgZebin *zebin) {
     KG_FOR_EACH (const KgZebinKernel, kernel, &zebin->kernels)
         add_code(&contents, kernel);
     KgText info = {.arena = arena};
-    kg_text_put(&info, "---\nversion: '1.8'\nkernels:\n");
+    kg_text_put(&info, "---\nversion: '1.11'\nkernels:\n");
     kg_text_append(&info, zebin->descriptions.bytes, zebin->descriptions.size);
     kg_text_put(&info, "...\n");
     add_section(&contents, ".ze_info", SECTION_ZE_INFO, info.bytes, info.size);

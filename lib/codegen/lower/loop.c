@@ -14,6 +14,8 @@ static void note_write(void *data, KgNode *node) {
     Lowering *lowering = carried->lowering;
     if (!node->result)
         return;
+    lowering->machine->polls |=
+        node->kind == KG_OP_ATOMIC || (kg_node_is(node, KG_LOADS) && node->access.scope);
     uint32_t count, first = kg_lower_variables(lowering, node->result, &count);
     if (lowering->variables.items[first].mark == carried->mark)
         return;
