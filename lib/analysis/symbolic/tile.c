@@ -107,11 +107,24 @@ static bool find_edges(const Tiler *tiler, KgExpr within[2]) {
     return true;
 }
 
+// Only the first element of a pack is tested, and the rest come with it.
+static KgExpr in_whole_packs(KgSymbolic *symbolic, KgExpr columns, uint32_t pack) {
+    KgKernel *kernel = symbolic->kernel;
+    if (kg_facts_multiple(kg_range_of(symbolic, columns)) % pack == 0)
+        return columns;
+    return kg_binary(kernel, KG_AND,
+                     kg_binary(kernel, KG_ADD, columns, kg_constant(kernel, KG_U32, pack - 1)),
+                     kg_constant(kernel, KG_U32, ~(pack - 1)));
+}
+
 const char *kg_analyse_tile(KgSymbolic *symbolic, const KgNode *node, KgTileAccess *tile) {
     KgKernel *kernel = symbolic->kernel;
     Tiler tiler = {symbolic, kg_shared_path(symbolic), .sizes = {1, 1}};
     if (!find_axes(&tiler, node))
         return "its elements are not one or two dimensions of its own";
+    uint32_t pack = node->packed ? kg_type_packing(node->type) : 1;
+    if (tiler.sizes[COLUMN] % pack)
+        return "its rows are not whole packs";
     kg_path_start(tiler.path, node);
     Index index = kg_path_solve_all(tiler.path);
     Sum steps[2];
@@ -131,7 +144,7 @@ const char *kg_analyse_tile(KgSymbolic *symbolic, const KgNode *node, KgTileAcce
                        .pitch = tiler.axes[ROW] ? kg_sum_expr(symbolic, &steps[ROW], KG_U32)
                                                 : kg_constant(kernel, KG_U32, tiler.sizes[COLUMN]),
                        .rows_within = within[ROW],
-                       .columns_within = within[COLUMN]};
+                       .columns_within = in_whole_packs(symbolic, within[COLUMN], pack)};
     tile->corner = kg_analyse_first(symbolic, node, 1);
     return NULL;
 }

@@ -9,6 +9,7 @@
 // A tile that TDM copies can only be padded, and one that is loaded directly stays as it is.
 #include "analysis/route.h"
 #include "passes/tensor/copies.h"
+#include "passes/tensor/crossings.h"
 #include "passes/tensor/survey.h"
 
 enum { MAX_LANES = 64, MAX_BANKS = 64, MAX_SHIFT = 4, MAX_PADDING = 4, MAX_STEPS = 1 << 14 };
@@ -376,8 +377,9 @@ static bool arrange_lds(const KgPassRun *run) {
         .run = run, .kernel = kernel, .routes = kg_find_routes(kernel, run->arena)};
     arranger.wave = kg_chip_wave(run->chip, kg_wave_size(kernel), kg_workgroup_size(kernel));
     arranger.lanes = (uint32_t)kg_min(arranger.wave, kg_workgroup_size(kernel));
+    KgMap crossed = kg_tensor_crossed_memories(kernel, &arranger.routes, run->arena);
     KG_FOR_EACH (KgNode *const, node, &kernel->coordinates) {
-        Memory memory = {0};
+        Memory memory = {.irregular = kg_map_get(&crossed, (*node)->result)};
         if ((*node)->kind != KG_DIM_LDS || !arranger.lanes ||
             !is_dense(&arranger, (*node)->result, &memory))
             continue;

@@ -4,6 +4,7 @@
 
 #include "analysis/access.h"
 #include "passes/dead_coordinates.h"
+#include "passes/tensor/crossings.h"
 #include "passes/tensor/survey.h"
 #include "passes/tensor/together.h"
 
@@ -15,7 +16,7 @@ typedef struct Finder {
     const char *what;
     CopyRewrite *rewrite;
     Speller speller;
-    KgMap stored, mentions, stores; // the last counts them, by memory
+    KgMap stored, crossed, mentions, stores; // the last counts them, by memory
     uint64_t lds_bytes;
     bool changed;
 } Finder;
@@ -24,9 +25,9 @@ static bool uses_lds(const KgKernel *kernel, const KgNode *node) {
     return is_shared(kernel, node) && kg_node_is(node, KG_LOADS) && !kg_is_transfer(node);
 }
 
-static bool holds_use(const KgKernel *kernel, const KgRegion *region, uint32_t place) {
+static bool holds(const KgKernel *kernel, const KgRegion *region, uint32_t place, NodeTest *test) {
     KgRegion one = span_of(region, place, place + 1);
-    return kg_tensor_contains(kernel, &one, uses_lds);
+    return kg_tensor_contains(kernel, &one, test);
 }
 
 // Nothing comes before the kernel's start.
@@ -37,7 +38,7 @@ static bool has_barrier(const KgKernel *kernel, const KgRegion *region, uint32_t
             return !after && region == &kernel->control;
         if (is_plain_barrier(region->items[place]))
             return true;
-        if (holds_use(kernel, region, place))
+        if (holds(kernel, region, place, uses_lds))
             return false;
     }
     return false;
@@ -200,6 +201,8 @@ static const char *find_obstacle(const Finder *finder, const KgRegion *region, u
         return "its register has another use";
     if (kg_map_get(&finder->stores, kg_tensor_buffer(kernel, store)) != 1)
         return "something else stores to its LDS";
+    if (kg_map_get(&finder->crossed, store->access.memory))
+        return "the path of another access crosses its LDS";
     if (!has_barrier(kernel, region, place, false) || !has_barrier(kernel, region, place, true))
         return "no plain barriers part its store from the reads";
     if (!have_same_elements(load, store) || !is_rectangle(finder, copy))
@@ -237,13 +240,23 @@ static bool stores_to_lds(const KgKernel *kernel, const KgNode *node) {
            is_shared(kernel, node);
 }
 
-// A load with a use of LDS between it and its store runs ahead already, and is left so.
+// A load with a use of LDS between it and its store runs ahead already, and is left so. Nor can it
+// move past the end of a kernel argument, which its address may need.
+static bool keeps_load_above(const KgKernel *kernel, const KgNode *node) {
+    if (node->kind != KG_OP_DEALLOCATE)
+        return uses_lds(kernel, node);
+    KG_FOR_EACH (const KgExpr, name, &node->names)
+        if (kg_symbol(kernel, *name)->kind != KG_REGISTER)
+            return true;
+    return false;
+}
+
 static void visit_region(void *data, const KgNode *owner, KgRegion *region) {
     (void)owner;
     Finder *finder = data;
     const KgKernel *kernel = finder->kernel;
     KgMap loads = {0}; // by register: the place, plus one
-    uint32_t kept = 0, last_use = 0;
+    uint32_t kept = 0, fence = 0;
     KgIds fused = {0};
     for (uint32_t place = 0; place < region->count; place++) {
         const KgNode *node = region->items[place];
@@ -251,9 +264,9 @@ static void visit_region(void *data, const KgNode *owner, KgRegion *region) {
             is_global(kernel, node))
             kg_map_put(finder->speller.arena, &loads, node->result, place + 1);
         uint32_t load = stores_to_lds(kernel, node) ? kg_map_get(&loads, node->access.value) : 0;
-        if (load > last_use && offer(finder, region, region->items[load - 1], place))
+        if (load > fence && offer(finder, region, region->items[load - 1], place))
             KG_PUSH(finder->speller.arena, &fused, load - 1);
-        last_use = holds_use(kernel, region, place) ? place : last_use;
+        fence = holds(kernel, region, place, keeps_load_above) ? place : fence;
     }
     KG_FOR_EACH (const uint32_t, place, &fused)
         region->items[*place] = NULL;
@@ -288,6 +301,7 @@ bool kg_tensor_rewrite_copies(const KgPassRun *run, const char *what, CopyRewrit
                      .lds_bytes = kg_tensor_lds_bytes(kernel)};
     kg_tensor_count_names(&(KgWalk){.kernel = kernel, .arena = run->arena}, &kernel->control,
                           &finder.mentions);
+    finder.crossed = kg_tensor_crossed_memories(kernel, &finder.together.routes, run->arena);
     kg_visit_nodes(&kernel->control, count_store, &finder);
     kg_tensor_visit_together(&finder.together);
     if (finder.changed)

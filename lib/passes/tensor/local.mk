@@ -8,6 +8,8 @@ libkgir_la_SOURCES += \
 	lib/passes/tensor/copies.c \
 	lib/passes/tensor/copies.h \
 	lib/passes/tensor/copies_fuse.c \
+	lib/passes/tensor/crossings.c \
+	lib/passes/tensor/crossings.h \
 	lib/passes/tensor/deallocate.c \
 	lib/passes/tensor/direct_loads.c \
 	lib/passes/tensor/fuse_epilogue.c \

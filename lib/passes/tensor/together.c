@@ -60,6 +60,14 @@ static void enter(Together *together, const KgNode *owner, KgRegion *region, KgE
     together->uniform.count -= given != 0;
 }
 
+// Work is shared out by work-items and waves, whose numbers an `unroll` of them would hide.
+static bool is_plain_group(const KgKernel *kernel, const KgNode *node) {
+    if (node->kind != KG_OP_UNROLL)
+        return node->kind == KG_OP_SCOPE || node->kind == KG_OP_BLOCK;
+    KgKind kind = kind_of(kernel, node->group.dimension);
+    return kind != KG_DIM_WORKITEM && kind != KG_DIM_WAVEFRONT && kind != KG_DIM_LANE;
+}
+
 static void visit_region(Together *together, const KgNode *owner, KgRegion *region) {
     const KgKernel *kernel = together->run->kernel;
     if (kg_tensor_is_ordered(region))
@@ -68,7 +76,7 @@ static void visit_region(Together *together, const KgNode *owner, KgRegion *regi
     KG_FOR_EACH (KgNode *const, item, region) {
         KgNode *node = *item;
         Count count;
-        if (node->kind == KG_OP_UNROLL || node->kind == KG_OP_SCOPE || node->kind == KG_OP_BLOCK) {
+        if (is_plain_group(kernel, node)) {
             enter(together, node, &node->group.body, node->group.dimension);
         } else if (kg_tensor_is_counted(kernel, node, &count) &&
                    !kg_has(kernel, count.start, KG_HAS_RUN_TIME)) {

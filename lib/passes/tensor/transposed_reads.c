@@ -8,6 +8,7 @@
 #include "passes/tensor/transposed_reads.h"
 
 #include "passes/dead_coordinates.h"
+#include "passes/tensor/crossings.h"
 #include "passes/tensor/survey.h"
 
 enum { OPTION_ENABLED };
@@ -17,6 +18,7 @@ typedef struct Turner {
     KgKernel *kernel;
     KgRoutes routes;
     Speller speller;
+    KgMap crossed;
     KgMap loads; // how many there are, by memory dimension
     bool changed;
 } Turner;
@@ -197,6 +199,8 @@ static void offer(Turner *turner, KgNode *load) {
     const char *obstacle = kg_tensor_turning_obstacle(run, load, &reading.places);
     if (!obstacle && kg_map_get(&turner->loads, memory) > 1)
         obstacle = "another load takes the same edge";
+    if (!obstacle && kg_map_get(&turner->crossed, memory))
+        obstacle = "the path of another access crosses it";
     if (obstacle) {
         kg_remark_missed(run->watch, load->location, "the read of '%s' does not transpose: %s",
                          kg_symbol_name(turner->kernel, memory), obstacle);
@@ -240,6 +244,7 @@ static bool use_transposed_reads(const KgPassRun *run) {
                      .kernel = kernel,
                      .routes = kg_find_routes(kernel, run->arena),
                      .speller = kg_tensor_speller(run, &turner.routes)};
+    turner.crossed = kg_tensor_crossed_memories(kernel, &turner.routes, run->arena);
     kg_visit_nodes(&kernel->control, count_load, &turner);
     offer_region(&turner, &kernel->control);
     if (turner.changed)
