@@ -1,8 +1,7 @@
 // Atomics. What the chip has no instruction for becomes a loop of compare-exchanges, which each
 // lane leaves when its own has succeeded. A 16-bit element is updated within the dword that holds
 // it. Where LDS has not even a 64-bit compare-exchange, the lanes take turns under one lock.
-// No lane holds that across a branch, so neither lockstep nor a fused partner can starve its
-// holder.
+// That is never held across a branch, so lanes or waves that run in step cannot starve its holder.
 #include "codegen/back_end.h"
 #include "codegen/lower/lowering.h"
 

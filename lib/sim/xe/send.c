@@ -221,6 +221,20 @@ static bool compare_and_exchange_dword(Access *access, const uint64_t operands[2
     return true;
 }
 
+// These stand in for 64-bit atomic loads and stores, in Intel's compiler too. So one may be the
+// first write, and one that changes nothing is only a read.
+static bool compare_and_exchange_shared_qword(Access *access, const uint64_t operands[2]) {
+    if (!move(access, false))
+        return false;
+    bool is_first = memchr(access->undefined, UINT8_MAX, access->size);
+    uint64_t old;
+    memcpy(&old, access->bytes, sizeof old);
+    memset(access->undefined, 0, access->size);
+    write_results(access);
+    memcpy(access->bytes, &operands[1], sizeof old);
+    return old != operands[0] || (old == operands[1] && !is_first) || move(access, true);
+}
+
 static bool run_atomic(Access *access) {
     const Message *message = access->message;
     uint64_t old = 0, operands[2] = {0};
@@ -229,18 +243,14 @@ static bool run_atomic(Access *access) {
             return false;
     if (message->operation == LSC_COMPARE_EXCHANGE && access->size == 4)
         return compare_and_exchange_dword(access, operands);
-    // A loop of these stands in for a 64-bit atomic store to SLM, which may be the first write.
-    bool may_be_first = message->operation == LSC_COMPARE_EXCHANGE && access->size == 8 &&
-                        access->machine->instruction->pipe == PIPE_SLM;
-    if (!(may_be_first ? move(access, false) : read_for_update(access)))
+    if (message->operation == LSC_COMPARE_EXCHANGE && access->size == 8 &&
+        access->machine->instruction->pipe == PIPE_SLM)
+        return compare_and_exchange_shared_qword(access, operands);
+    if (!read_for_update(access))
         return false;
-    bool is_first = may_be_first && memchr(access->undefined, UINT8_MAX, access->size);
-    if (is_first)
-        memset(access->undefined, 0, access->size);
     memcpy(&old, access->bytes, access->size);
     write_results(access);
-    if (message->operation == LSC_ATOMIC_LOAD ||
-        (may_be_first && !is_first && kg_xe_sim_atomic_result(message, old, operands) == old))
+    if (message->operation == LSC_ATOMIC_LOAD)
         return true;
     memcpy(access->bytes, &(uint64_t){kg_xe_sim_atomic_result(message, old, operands)},
            access->size);
