@@ -30,8 +30,6 @@ bool kg_compile_module(KgText *out, KgModule *module, const KgCompilation *compi
     KG_FOR_EACH (KgMachine *const, machine, &machines) {
         if (compiled && stopped)
             kg_print_machine(out, *machine);
-        if (compilation->scratch_sizes)
-            compilation->scratch_sizes[(*machine)->index] = (*machine)->scratch_size;
         kg_arena_destroy((*machine)->arena);
     }
     return compiled;

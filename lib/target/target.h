@@ -12,7 +12,6 @@ typedef struct KgCompilation {
     unsigned level;
     uint32_t squeeze; // as in KgMachine
     KgWatch *watch;
-    uint32_t *scratch_sizes; // unless NULL, gets each kernel's bytes for a work-item
 } KgCompilation;
 
 // For a verified module that kg_prepare_module has prepared. Writes nothing and returns false
