@@ -1,7 +1,7 @@
 // Element counts, types and paths of memory operations.
 #include "analysis/verify/verifier.h"
 
-enum { MAX_TDM_ELEMENTS = 1 << 15 };
+enum { MAX_TDM_ELEMENTS = 1 << 15, MAX_TRANSPOSED_ROWS = 64 };
 
 static bool verify_elements(Verifier *verifier, const KgNode *node, uint64_t count) {
     const KgIds *elements = &node->access.elements;
@@ -42,6 +42,8 @@ static bool verify_transposition(Verifier *verifier, const KgNode *node, uint64_
     if (!node->access.turn.transposed)
         return (!node->access.turn.rows && !node->access.turn.columns) ||
                kg_refuse(verifier, node, "'rows' and 'columns' need transposed=true");
+    if (turn.rows > MAX_TRANSPOSED_ROWS)
+        return kg_refuse(verifier, node, "'rows' is at most %d", MAX_TRANSPOSED_ROWS);
     if (kg_wave_size(verifier->kernel) % turn.columns)
         return kg_refuse(verifier, node,
                          "the %u 'columns' are lanes, and must divide the wave size", turn.columns);
