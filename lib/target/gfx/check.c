@@ -4,12 +4,12 @@
 
 static bool takes_constant(const KgMachine *machine, char letter, KgValue value) {
     uint32_t bits = kg_value(machine, value)->maximum;
-    if (letter == 'o' || letter == 'z' || (letter == 'n' && chip_has(machine, KG_GFX_12)))
+    if (letter == 'o' || letter == 'z' || letter == 'n')
         return bits == 0;
     if (letter == 'k')
         return is_short_integer(bits);
     return letter == 'x' || letter == 'c' ||
-           (strchr("XCKnrw", letter) && !is_literal(machine, value));
+           (strchr("XCKrw", letter) && !is_literal(machine, value));
 }
 
 static const char *operand_fault(const KgMachine *machine, const KgInstruction *instruction,

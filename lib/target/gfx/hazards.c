@@ -87,15 +87,15 @@ typedef struct Starters {
 
 enum { LONGEST_NOP = 16, LONGEST_CLAUSE = 64, FILLER_REACH = 12 };
 
-static KgValue stored_by(const KgInstruction *store) {
-    return kg_operands(store)[!has_trait(store, BUFFER)];
+static const KgValue *stored_by(const KgInstruction *store) {
+    return kg_operands(store) + !has_trait(store, BUFFER);
 }
 
 static unsigned global_kind(const KgMachine *machine, const KgInstruction *access) {
     if (has_trait(access, COPIES))
         return GLOBAL_ACCESS | COPY_TO_LDS;
     bool is_wide = has_trait(access, EFFECT) && access->operand_count &&
-                   kg_value(machine, stored_by(access))->size > 2;
+                   kg_value(machine, *stored_by(access))->size > 2;
     if (is_wide && !(has_trait(access, BUFFER) && !is_constant(machine, access->values[3])))
         return GLOBAL_ACCESS | WIDE_STORE;
     return GLOBAL_ACCESS;
@@ -149,7 +149,7 @@ static Values part_of(const KgInstruction *instruction, Part part) {
     case SCALES:
         return (Values){operands + 3, instruction->operand_count - 3};
     default:
-        return (Values){operands + !has_trait(instruction, BUFFER), 1};
+        return (Values){stored_by(instruction), 1};
     }
 }
 

@@ -54,7 +54,7 @@ typedef enum Trait {
 //     v V  one vector or two           s S  one scalar or two     P  two scalars that are one value
 //     x X  either, or a constant       c C  scalars or a constant q Q  four scalars, or eight
 //     M    a mask                      K    a mask or a constant  k  a 16-bit constant
-//     d    vector data                 e    scalar data           n  a scalar or an inline constant
+//     d    vector data                 e    scalar data           n  a scalar, or 0
 //     o    a vector, or 0 for `off`    z    a scalar, or 0 for `off`
 //     t    an atomic's element         u    that, and what it compares with
 //     a b  a matrix's factors          r    its accumulators, or an inline constant

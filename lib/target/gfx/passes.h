@@ -7,7 +7,8 @@
 // The machine's `target`.
 typedef struct Target {
     // What the descriptor enables, in the order in which it fills the scalar registers.
-    bool has_argument_pointer, has_workgroup_id[3];
+    bool has_argument_pointer;
+    uint32_t workgroup_axes; // how many of the workgroup's ids are given, from x on
     uint32_t given_scalars;
     bool has_accumulators; // in their own file; the last vector register is then kept spare
     uint32_t label_count;

@@ -186,7 +186,7 @@ static void print_scalar_load(KgText *out, const KgMachine *machine, const KgIns
     }
     print_operands(out, machine, load, 2);
     kg_text_put(out, ", ");
-    print_hexadecimal(out, load->immediate + kg_value(machine, load->values[2])->maximum);
+    print_hexadecimal(out, load->immediate);
 }
 
 static void print_label(KgText *out, const KgMachine *machine, uint32_t label) {

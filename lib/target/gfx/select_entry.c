@@ -1,12 +1,13 @@
-// Selection of what a wave starts with. The descriptor enables only what the kernel uses: from s0
-// on the address of the arguments and then the workgroup's ids, and in v0 the work-item's, ten bits
-// an axis (LLVM's AMDGPUUsage, "Initial Kernel Execution State"). On gfx12, the workgroup's ids are
-// in registers of the trap handler's instead.
+// Selection of what a wave starts with. The descriptor enables what the kernel uses: from s0 on
+// the address of the arguments and then the workgroup's ids, and in v0 the work-item's, ten bits an
+// axis (LLVM's AMDGPUUsage, "Initial Kernel Execution State"). On gfx12, the workgroup's ids are in
+// registers of the trap handler's instead.
 #include "support/bits.h"
 #include "target/gfx/selector.h"
 
 enum {
     WORKITEM_BITS = 10,
+    FEWEST_AXES = 2,    // asked for x alone, AMD's emulator gives the flat index in the grid
     WIDEST_LOAD = 16,   // dwords
     MAX_PRELOADED = 48, // with more dwords than this, each is loaded where it is used
 };
@@ -29,8 +30,8 @@ static void define_entry(Selector *selector) {
         selector->argument_pointer = given(selector, entry, SCALAR, next, 2);
         next += 2;
     }
-    for (unsigned axis = 0; axis < 3; axis++)
-        if (target->has_workgroup_id[axis] && !chip_has(selector->machine, KG_GFX_12))
+    if (!chip_has(selector->machine, KG_GFX_12))
+        for (unsigned axis = 0; axis < target->workgroup_axes; axis++)
             selector->workgroup_ids[axis] = given(selector, entry, SCALAR, next++, 1);
     target->given_scalars = next;
     selector->workitem_ids = given(selector, entry, VECTOR, 0, 1);
@@ -70,7 +71,8 @@ void kg_gfx_select_entry(Selector *selector) {
     KG_FOR_EACH (KgInstruction *const, each, &machine->code) {
         const KgInstruction *input = *each;
         if (input->opcode == KG_M_WORKGROUP_ID)
-            target->has_workgroup_id[input->immediate] = true;
+            target->workgroup_axes =
+                kg_max(target->workgroup_axes, kg_max(input->immediate + 1, FEWEST_AXES));
         if (input->opcode == KG_M_ARGUMENT && !used[input->immediate / 4]) {
             used[input->immediate / 4] = true;
             used_count++;

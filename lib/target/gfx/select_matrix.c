@@ -1,14 +1,15 @@
 // Selection of MFMA and WMMA. Which one it is stands in the chip's row.
 #include "target/gfx/selector.h"
 
-// Whether one inline constant can stand for all of C.
+// Whether one inline constant can stand for all of C. AMD's emulator may take -1 for a register.
 static bool has_inline_addend(const Selector *selector, const KgInstruction *input,
                               uint32_t first) {
     KgValue value = source(selector, input, first);
     for (uint32_t i = 1; i < input->result_count; i++)
         if (source(selector, input, first + i) != value)
             return false;
-    return is_constant(selector->machine, value) && !is_literal(selector->machine, value);
+    return is_constant(selector->machine, value) && !is_literal(selector->machine, value) &&
+           !kg_value_is(selector->machine, value, UINT32_MAX);
 }
 
 void kg_gfx_select_matrix(Selector *selector, const KgInstruction *input) {

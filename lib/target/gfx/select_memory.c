@@ -32,15 +32,9 @@ void kg_gfx_weigh_access(Selector *selector, const KgInstruction *input) {
     kg_map_put(selector->arena, &selector->base_weights, base_key(input), weight + 1);
 }
 
-// A scalar offset cannot be a literal, and on gfx12 no constant at all.
+// gfx9 could encode small constants too, but some versions of AMD's emulator take only 0.
 static KgValue scalar_offset(Selector *selector, KgValue offset) {
-    uint32_t bits;
-    if (!offset)
-        return number(selector, 0);
-    return kg_value_is_constant(selector->machine, offset, &bits) && is_inline_integer(bits) &&
-                   !chip_has(selector->machine, KG_GFX_12)
-               ? offset
-               : kg_gfx_to_file(selector, offset, SCALAR);
+    return offset ? kg_gfx_to_file(selector, offset, SCALAR) : number(selector, 0);
 }
 
 // The bits of the offset that the instruction may hold.
