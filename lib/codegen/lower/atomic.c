@@ -240,7 +240,7 @@ bool kg_lower_would_tear(Lowering *lowering, const KgNode *node) {
 void kg_lower_whole_access(Lowering *lowering, const KgNode *node, const Address *address,
                            KgValue dwords[2]) {
     KgEmitter *emitter = &lowering->emitter;
-    bool loads = node->result, scalar = kg_node_is(node, KG_SCALAR);
+    bool loads = kg_node_is(node, KG_LOADS), scalar = kg_node_is(node, KG_SCALAR);
     KgScalar zero = kg_expand_constant(emitter, KG_U64, 0);
     Update update = {.type = KG_U64,
                      .combiner = loads ? KG_COMBINE_COMPARE_EXCHANGE : KG_COMBINE_EXCHANGE,
