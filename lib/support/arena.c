@@ -19,14 +19,15 @@ enum { LARGE_SIZE = 1 };
 #else
 enum { LARGE_SIZE = 4096 };
 #endif
-enum { CHUNK_SIZE = 32768 };
+// Chunks start small and double, as most arenas serve one short pass, and zeroing is not free.
+enum { FIRST_CHUNK_SIZE = 4096, LARGEST_CHUNK_SIZE = 32768 };
 
 struct KgArena {
     KgLink sibling; // first, so that the context's ring can be read as arenas
     KgLink blocks;
     KgContext *context;
     char *free;
-    size_t room;
+    size_t room, chunk_size;
 };
 
 static void link_after(KgLink *ring, KgLink *link) {
@@ -45,6 +46,7 @@ KgArena *kg_arena_create(KgContext *context) {
     if (!arena)
         kg_context_exhausted(context);
     arena->context = context;
+    arena->chunk_size = FIRST_CHUNK_SIZE;
     arena->blocks = (KgLink){&arena->blocks, &arena->blocks};
     link_after(&context->arenas, &arena->sibling);
     return arena;
@@ -59,12 +61,31 @@ void kg_arena_destroy(KgArena *arena) {
     free(arena);
 }
 
-static void *allocate_block(KgArena *arena, size_t size) {
-    KgLink *block = calloc(1, sizeof *block + size);
+// Takes a block from malloc or calloc into the arena.
+static void *adopt(KgArena *arena, KgLink *block) {
     if (!block)
         kg_context_exhausted(arena->context);
     link_after(&arena->blocks, block);
     return block + 1;
+}
+
+static void *take(KgArena *arena, size_t bytes) {
+    void *memory = arena->free;
+    arena->free += bytes;
+    arena->room -= bytes;
+    return memory;
+}
+
+__attribute__((noinline)) static void *take_from_new_chunk(KgArena *arena, size_t bytes) {
+    arena->free = adopt(arena, calloc(1, sizeof(KgLink) + arena->chunk_size));
+    arena->room = arena->chunk_size;
+    if (arena->chunk_size < LARGEST_CHUNK_SIZE)
+        arena->chunk_size *= 2;
+    return take(arena, bytes);
+}
+
+__attribute__((noinline)) static void *allocate_large(KgArena *arena, size_t bytes) {
+    return adopt(arena, calloc(1, sizeof(KgLink) + bytes));
 }
 
 void *kg_allocate(KgArena *arena, size_t count, size_t size) {
@@ -72,21 +93,15 @@ void *kg_allocate(KgArena *arena, size_t count, size_t size) {
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
         kg_context_exhausted(arena->context);
     if (bytes >= LARGE_SIZE)
-        return allocate_block(arena, bytes);
+        return allocate_large(arena, bytes);
     bytes = (bytes + 7) & ~(size_t)7;
-    if (!arena->free || bytes > arena->room) {
-        arena->free = allocate_block(arena, CHUNK_SIZE);
-        arena->room = CHUNK_SIZE;
-    }
-    void *memory = arena->free;
-    arena->free += bytes;
-    arena->room -= bytes;
-    return memory;
+    return bytes < arena->room ? take(arena, bytes) : take_from_new_chunk(arena, bytes);
 }
 
 void *kg_reallocate(KgArena *arena, void *memory, size_t old_size, size_t new_size) {
     if (old_size < LARGE_SIZE) {
-        void *larger = kg_allocate(arena, 1, new_size);
+        void *larger = new_size < LARGE_SIZE ? kg_allocate(arena, 1, new_size)
+                                             : adopt(arena, malloc(sizeof(KgLink) + new_size));
         return old_size ? memcpy(larger, memory, old_size) : larger;
     }
     KgLink *block = realloc((KgLink *)memory - 1, sizeof *block + new_size);

@@ -84,6 +84,13 @@ __attribute__((noinline)) static KgName add_name(KgContext *context, const char 
     return context->name_ends.count - 1;
 }
 
+// Most names are a few bytes long, and a call of memcmp would cost more than they do.
+static inline bool are_same_bytes(const char *a, const char *b, size_t length) {
+    if (length < 4 || length > 8)
+        return memcmp(a, b, length) == 0;
+    return memcmp(a, b, 4) == 0 && memcmp(a + length - 4, b + length - 4, 4) == 0;
+}
+
 KgName kg_intern(KgContext *context, const char *text, size_t length) {
     if (context->name_ends.count >= context->name_capacity / 2)
         grow_name_index(context);
@@ -92,7 +99,7 @@ KgName kg_intern(KgContext *context, const char *text, size_t length) {
     for (; context->name_index[slot]; slot = (slot + PROBE_STEP) & mask) {
         KgName name = context->name_index[slot] ^ tag;
         if (name <= mask && kg_name_length(context, name) == length &&
-            memcmp(kg_name_text(context, name), text, length) == 0)
+            are_same_bytes(kg_name_text(context, name), text, length))
             return name;
     }
     KgName name = add_name(context, text, length);

@@ -29,6 +29,10 @@ void kg_text_spaces(KgText *text, size_t count) {
 }
 
 void kg_text_unsigned(KgText *text, uint64_t value) {
+    if (value < 10) {
+        kg_text_character(text, (char)('0' + value));
+        return;
+    }
     char digits[20], *end = digits + sizeof digits, *first = end;
     do
         *--first = (char)('0' + value % 10);
