@@ -41,6 +41,10 @@ const KgAccess *kg_analyse_access(KgSymbolic *symbolic, const KgNode *node);
 // divisor of the one before.
 const KgAccess *kg_analyse_slice(KgSymbolic *symbolic, const KgNode *node, uint32_t length);
 
+// Whether all rows along the last of `elements` can be seen at once to be whole packs: neighbours,
+// aligned to 4 bytes, and in or out of bounds together. It is quicker than the runs, and sees less.
+bool kg_rows_are_packs(KgSymbolic *symbolic, const KgNode *node);
+
 // An access whose elements are evenly spaced rows of neighbours.
 typedef struct KgTileAccess {
     const KgAccess *corner; // the first element; if it is out of bounds, all are

@@ -36,6 +36,16 @@ bool kg_bound_value(KgBindings *bindings, KgExpr expr, uint64_t *bits) {
     return kg_evaluate(bindings->kernel, expr, bound_leaf, bindings, bits);
 }
 
+// Most parts end a constant behind their start, which need not be evaluated twice.
+static bool find_end(KgBindings *bindings, KgTerm part, uint64_t first, uint64_t *end) {
+    KgTerm sum = kg_term(bindings->kernel, part.operands[2]);
+    if (sum.op != KG_ADD || sum.operands[0] != part.operands[1] ||
+        !kg_is_constant(bindings->kernel, sum.operands[1], end))
+        return kg_bound_value(bindings, part.operands[2], end);
+    *end = kg_apply_term(bindings->kernel, sum, (uint64_t[3]){first, *end});
+    return true;
+}
+
 bool kg_part_range(KgBindings *bindings, KgExpr name_or_part, uint32_t *begin, uint32_t *end) {
     KgTerm term = kg_term(bindings->kernel, name_or_part);
     *begin = 0;
@@ -44,7 +54,7 @@ bool kg_part_range(KgBindings *bindings, KgExpr name_or_part, uint32_t *begin, u
         return true;
     uint64_t first, limit = 0;
     if (!kg_bound_value(bindings, term.operands[1], &first) ||
-        (term.operands[2] && !kg_bound_value(bindings, term.operands[2], &limit)))
+        (term.operands[2] && !find_end(bindings, term, first, &limit)))
         return false;
     *begin = (uint32_t)kg_min(first, UINT32_MAX - 1);
     *end = term.operands[2] ? (uint32_t)kg_min(limit, UINT32_MAX) : *begin + 1;

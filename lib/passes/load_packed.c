@@ -46,6 +46,8 @@ static const char *run_obstacle(const Packer *packer, const KgNode *node, const 
 }
 
 static const char *side_obstacle(const Packer *packer, const KgNode *side) {
+    if (kg_rows_are_packs(packer->symbolic, side))
+        return NULL;
     const KgAccess *access = kg_analyse_access(packer->symbolic, side);
     const char *obstacle = NULL;
     for (uint32_t i = 0; i < access->runs.count && !obstacle; i++)

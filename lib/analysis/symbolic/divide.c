@@ -5,25 +5,25 @@
 enum { MAX_DIVISIONS = 64 };
 
 // The sum as quotient * divisor + remainder, by looking at each term alone.
-static Divided separate(const Sum *sum, const Product *divisor) {
-    Divided parts = {.remainder.constant = sum->constant};
+static void separate(const Sum *sum, const Product *divisor, Divided *parts) {
+    sum_set(&parts->quotient, 0);
+    sum_set(&parts->remainder, sum->constant);
     for (const Product *term = sum->terms; term < sum->terms + sum->count; term++) {
         Product rest;
         if (term->coefficient % divisor->coefficient ||
             !kg_product_without(*term, divisor, &rest)) {
-            kg_sum_add_term(&parts.remainder, *term);
+            kg_sum_add_term(&parts->remainder, *term);
             continue;
         }
         rest.coefficient /= divisor->coefficient;
-        kg_sum_add_term(&parts.quotient, rest);
+        kg_sum_add_term(&parts->quotient, rest);
     }
     if (!divisor->factors[0]) {
         uint64_t low = kg_modulo(sum->constant, (uint64_t)divisor->coefficient);
-        parts.remainder.constant = (int64_t)low;
-        kg_sum_add_constant(&parts.quotient,
+        parts->remainder.constant = (int64_t)low;
+        kg_sum_add_constant(&parts->quotient,
                             ((KgSigned128)sum->constant - low) / divisor->coefficient);
     }
-    return parts;
 }
 
 static bool stays_below(KgSymbolic *symbolic, const Sum *sum, const Product *divisor) {
@@ -52,7 +52,8 @@ static int64_t common_unit(KgSymbolic *symbolic, const Sum *sum, int64_t divisor
         if (unit <= best)
             continue;
         Product candidate = {.coefficient = (int64_t)unit};
-        Divided parts = separate(sum, &candidate);
+        Divided parts;
+        separate(sum, &candidate, &parts);
         if (stays_below(symbolic, &parts.remainder, &candidate))
             best = unit;
     }
@@ -71,16 +72,20 @@ static KgExpr by_power_of_two(KgKernel *kernel, KgOperator op, KgExpr value, uin
     return kg_binary(kernel, op, value, kg_constant(kernel, inner.type, operand));
 }
 
+typedef struct Atoms {
+    KgExpr quotient, remainder;
+} Atoms;
+
 // Leaves the division to run time.
-static Division make_division(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit,
-                              const Product *divisor) {
+static Atoms make_division(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit,
+                           const Product *divisor) {
     KgKernel *kernel = symbolic->kernel;
     bool narrow = (limit <= UINT32_MAX || kg_sum_facts(symbolic, dividend).high <= UINT32_MAX) &&
                   kg_product_facts(symbolic, divisor).high <= UINT32_MAX;
     KgType type = narrow ? KG_U32 : KG_U64;
     KgExpr value = kg_sum_expr(symbolic, dividend, type);
     uint64_t constant = (uint64_t)divisor->coefficient;
-    Division division = {.dividend = *dividend, .divisor = *divisor};
+    Atoms division;
     if (!divisor->factors[0] && kg_is_power_of_two(constant)) {
         division.quotient = by_power_of_two(kernel, KG_SHIFT_RIGHT, value, constant);
         division.remainder = by_power_of_two(kernel, KG_AND, value, constant);
@@ -93,63 +98,74 @@ static Division make_division(KgSymbolic *symbolic, const Sum *dividend, uint64_
     return division;
 }
 
-static void note_division(KgSymbolic *symbolic, const Division *division) {
+static void note_division(KgSymbolic *symbolic, const Sum *dividend, const Product *divisor,
+                          Atoms atoms) {
     KG_FOR_EACH (const Division, noted, &symbolic->divisions)
-        if (noted->quotient == division->quotient && noted->remainder == division->remainder)
+        if (noted->quotient == atoms.quotient && noted->remainder == atoms.remainder)
             return;
     if (symbolic->divisions.count < MAX_DIVISIONS)
-        KG_PUSH(symbolic->arena, &symbolic->divisions, *division);
+        KG_PUSH(symbolic->arena, &symbolic->divisions,
+                (Division){*dividend, *divisor, atoms.quotient, atoms.remainder});
 }
 
-static Divided divide_rest(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit,
-                           const Product *divisor) {
-    Divided result = {.remainder = *dividend};
+static void divide_rest(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit,
+                        const Product *divisor, Divided *result) {
     KgFacts by = kg_product_facts(symbolic, divisor);
-    if (by.low > 0 && kg_sum_only_adds(symbolic, dividend))
-        result = separate(dividend, divisor);
-    Sum rest = result.remainder;
-    result.remainder = sum_constant((int64_t)kg_sum_peel(symbolic, &rest, kg_facts_multiple(by)));
-    Division division = make_division(symbolic, &rest, limit, divisor);
-    note_division(symbolic, &division);
-    Sum quotient = kg_sum_atom(symbolic, division.quotient);
-    Sum remainder = kg_sum_atom(symbolic, division.remainder);
-    sum_add(&result.quotient, &quotient, 1);
-    sum_add(&result.remainder, &remainder, 1);
-    return result;
+    if (by.low > 0 && kg_sum_only_adds(symbolic, dividend)) {
+        separate(dividend, divisor, result);
+    } else {
+        sum_set(&result->quotient, 0);
+        sum_copy(&result->remainder, dividend);
+    }
+    Sum *rest = &result->remainder;
+    uint64_t low = kg_sum_peel(symbolic, rest, kg_facts_multiple(by));
+    Atoms atoms = make_division(symbolic, rest, limit, divisor);
+    note_division(symbolic, rest, divisor, atoms);
+    Sum quotient = kg_sum_atom(symbolic, atoms.quotient);
+    Sum remainder = kg_sum_atom(symbolic, atoms.remainder);
+    sum_add(&result->quotient, &quotient, 1);
+    sum_set(&result->remainder, (int64_t)low);
+    sum_add(&result->remainder, &remainder, 1);
 }
 
-static Divided divide_sum(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit,
-                          const Product *divisor) {
-    Divided parts = separate(dividend, divisor);
-    if (stays_below(symbolic, &parts.remainder, divisor))
-        return parts;
+static void divide_sum(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit,
+                       const Product *divisor, Divided *result) {
+    separate(dividend, divisor, result);
+    if (stays_below(symbolic, &result->remainder, divisor))
+        return;
     int64_t unit = divisor->factors[0] ? 1 : common_unit(symbolic, dividend, divisor->coefficient);
-    if (unit == 1)
-        return divide_rest(symbolic, dividend, limit, divisor);
-    parts = separate(dividend, &(Product){.coefficient = unit});
-    Divided result = divide_rest(symbolic, &parts.quotient, limit / (uint64_t)unit,
-                                 &(Product){.coefficient = divisor->coefficient / unit});
-    sum_add(&parts.remainder, &result.remainder, unit);
-    result.remainder = parts.remainder;
-    return result;
+    if (unit == 1) {
+        divide_rest(symbolic, dividend, limit, divisor, result);
+        return;
+    }
+    Divided parts;
+    separate(dividend, &(Product){.coefficient = unit}, &parts);
+    divide_rest(symbolic, &parts.quotient, limit / (uint64_t)unit,
+                &(Product){.coefficient = divisor->coefficient / unit}, result);
+    sum_add(&parts.remainder, &result->remainder, unit);
+    sum_copy(&result->remainder, &parts.remainder);
 }
 
-Divided kg_divide(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit, const Sum *divisor) {
-    if (dividend->overflowed || (!divisor->count && !divisor->constant))
-        return (Divided){.quotient.overflowed = dividend->overflowed, .remainder = *dividend};
+void kg_divide(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit, const Sum *divisor,
+               Divided *result) {
+    if (dividend->overflowed || (!divisor->count && !divisor->constant)) {
+        *result = (Divided){.quotient.overflowed = dividend->overflowed, .remainder = *dividend};
+        return;
+    }
     Product by = divisor->count ? divisor->terms[0] : (Product){.coefficient = divisor->constant};
-    Divided result = divide_sum(symbolic, dividend, limit, &by);
-    if (!result.quotient.overflowed && !result.remainder.overflowed)
-        return result;
-    Division whole = make_division(symbolic, dividend, limit, &by);
-    return (Divided){kg_sum_atom(symbolic, whole.quotient), kg_sum_atom(symbolic, whole.remainder)};
+    divide_sum(symbolic, dividend, limit, &by, result);
+    if (!result->quotient.overflowed && !result->remainder.overflowed)
+        return;
+    Atoms whole = make_division(symbolic, dividend, limit, &by);
+    *result =
+        (Divided){kg_sum_atom(symbolic, whole.quotient), kg_sum_atom(symbolic, whole.remainder)};
 }
 
 // With `times` copies of the remainder in the sum, and as many of quotient * divisor.
 static bool cancel(Sum *sum, const Division *division, Product times) {
-    Sum packed = {.count = 1, .terms = {{1, {division->remainder}}}}, result = *sum;
-    kg_sum_add_times(&packed, &(Sum){.count = 1, .terms = {{1, {division->quotient}}}},
-                     division->divisor);
+    Sum packed = sum_of(division->remainder), quotient = sum_of(division->quotient), result;
+    sum_copy(&result, sum);
+    kg_sum_add_times(&packed, &quotient, division->divisor);
     kg_sum_add_times(
         &result, &packed,
         (Product){-times.coefficient, {times.factors[0], times.factors[1], times.factors[2]}});
@@ -157,7 +173,7 @@ static bool cancel(Sum *sum, const Division *division, Product times) {
         return false;
     kg_sum_add_times(&result, &division->dividend, times);
     if (!result.overflowed)
-        *sum = result;
+        sum_copy(sum, &result);
     return !result.overflowed;
 }
 

@@ -6,8 +6,12 @@ static uint64_t clamp(KgSigned128 value) {
     return value < 0 ? 0 : value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
 }
 
+static uint64_t limit_of(KgSymbolic *symbolic, const Sum *sum, uint64_t limit) {
+    return kg_min(limit, clamp(kg_sum_facts(symbolic, sum).high));
+}
+
 static Index make_index(KgSymbolic *symbolic, const Sum *sum, uint64_t limit) {
-    return (Index){*sum, kg_min(limit, clamp(kg_sum_facts(symbolic, sum).high))};
+    return (Index){*sum, limit_of(symbolic, sum, limit)};
 }
 
 static bool is_vast(KgSymbolic *symbolic, const Index *index) {
@@ -51,13 +55,14 @@ KgExpr kg_index_expr(KgSymbolic *symbolic, const Index *index) {
 
 // The same value as a single atom, for when a sum has no room left.
 static Sum collapse(KgSymbolic *symbolic, const Index *index) {
-    return (Sum){.count = 1, .terms = {{1, {kg_index_expr(symbolic, index)}}}};
+    return sum_of(kg_index_expr(symbolic, index));
 }
 
-// index * scale + addend, of which `limit` is known.
-static Index multiply_add(KgSymbolic *symbolic, const Index *index, KgExpr scale,
-                          const Index *addend, uint64_t limit) {
-    Sum factor = kg_extent(symbolic, scale), sum = addend->sum;
+// index * scale + addend, of which `limit` is known. The result may be either operand.
+static void multiply_add(KgSymbolic *symbolic, const Index *index, KgExpr scale,
+                         const Index *addend, uint64_t limit, Index *result) {
+    Sum factor = kg_extent(symbolic, scale), sum;
+    sum_copy(&sum, &addend->sum);
     KgUnsigned128 reach =
         (KgUnsigned128)index->limit * (uint64_t)kg_sum_facts(symbolic, &factor).high +
         addend->limit;
@@ -69,7 +74,8 @@ static Index multiply_add(KgSymbolic *symbolic, const Index *index, KgExpr scale
         sum = collapse(symbolic, addend);
         kg_sum_add_product(&sum, &whole, &factor);
     }
-    return cancelled ? make_index(symbolic, &sum, limit) : (Index){sum, limit};
+    sum_copy(&result->sum, &sum);
+    result->limit = cancelled ? limit_of(symbolic, &sum, limit) : limit;
 }
 
 // The size of a `workgroup` is in command arguments, which a kernel may no longer have.
@@ -113,31 +119,32 @@ static bool is_strided(const KgNode *edge) {
     return edge->kind == KG_EDGE_SPLIT || edge->kind == KG_EDGE_JOIN;
 }
 
-static Index add_strides(Path *path, const Stop *stop) {
+static void add_strides(Path *path, Stop *stop) {
     KgKernel *kernel = path->symbolic->kernel;
-    Index total = {0};
+    Index *total = &stop->index;
+    sum_set(&total->sum, 0);
+    total->limit = 0;
     bool spanned = path->narrow && stop->dimension == path->access->access.memory &&
                    kg_declaration(kernel, stop->dimension)->kind == KG_DIM_USER;
     KG_FOR_EACH (const KgExpr, axis, stop->step.inputs)
         spanned &= kg_dimension_size(kernel, *axis, kg_wave_size(kernel)) != 0;
     KG_FOR_EACH (const KgExpr, axis, stop->step.inputs) {
         Index index = in_bounds(path, stop_of(path, *axis));
-        total =
-            multiply_add(path->symbolic, &index, kg_declaration(kernel, *axis)->dimension.stride,
-                         &total, spanned ? span_limit(path->access) : UINT64_MAX);
+        multiply_add(path->symbolic, &index, kg_declaration(kernel, *axis)->dimension.stride, total,
+                     spanned ? span_limit(path->access) : UINT64_MAX, total);
     }
-    return total;
 }
 
-static Index pack_factors(Path *path, const KgIds *factors) {
-    Index total = stop_of(path, factors->items[0])->index;
+static void pack_factors(Path *path, const KgIds *factors, Index *total) {
+    const Index *first = &stop_of(path, factors->items[0])->index;
+    sum_copy(&total->sum, &first->sum);
+    total->limit = first->limit;
     for (uint32_t i = 1; i < factors->count; i++) {
         // Only the whole is below 2^32: a later size of 0 could hide what came before it.
         uint64_t limit = path->narrow && i + 1 == factors->count ? UINT32_MAX : UINT64_MAX;
-        total = multiply_add(path->symbolic, &total, size_of(path->symbolic, factors->items[i]),
-                             &stop_of(path, factors->items[i])->index, limit);
+        multiply_add(path->symbolic, total, size_of(path->symbolic, factors->items[i]),
+                     &stop_of(path, factors->items[i])->index, limit, total);
     }
-    return total;
 }
 
 // Solves at once all the factors that the path takes from this edge.
@@ -153,7 +160,8 @@ static void unpack_factors(Path *path, const KgStep *step) {
         Index factor = rest;
         if (i) {
             Sum size = kg_extent(symbolic, size_of(symbolic, factors->items[i]));
-            Divided divided = kg_divide(symbolic, &rest.sum, rest.limit, &size);
+            Divided divided;
+            kg_divide(symbolic, &rest.sum, rest.limit, &size, &divided);
             uint64_t least = clamp(kg_sum_facts(symbolic, &size).low);
             factor = make_index(symbolic, &divided.remainder, rest.limit);
             rest = make_index(symbolic, &divided.quotient, rest.limit / kg_max(least, 1));
@@ -198,9 +206,9 @@ static void solve_stop(Path *path, Stop *stop) {
     } else if (edge->kind == KG_EDGE_MAP) {
         apply_map(path, stop);
     } else if (is_strided(edge)) {
-        stop->index = add_strides(path, stop);
+        add_strides(path, stop);
     } else if (edge->kind == packs || edge->kind == KG_EDGE_PASS_THROUGH) {
-        stop->index = pack_factors(path, stop->step.inputs);
+        pack_factors(path, stop->step.inputs, &stop->index);
     } else {
         unpack_factors(path, &stop->step);
     }

@@ -180,9 +180,9 @@ static Sum in_full(KgSymbolic *symbolic, const Sum *sum) {
     for (const Product *term = sum->terms; term < sum->terms + sum->count; term++) {
         Sum product = sum_constant(term->coefficient);
         for (unsigned i = 0; i < MAX_FACTORS && term->factors[i]; i++) {
-            Sum factor = kg_decompose_fully(symbolic, term->factors[i]), next = {0};
+            Sum factor = kg_decompose_fully(symbolic, term->factors[i]), next = sum_constant(0);
             kg_sum_add_product(&next, &product, &factor);
-            product = next;
+            sum_copy(&product, &next);
         }
         sum_add(&full, &product, 1);
     }

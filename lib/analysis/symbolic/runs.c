@@ -144,8 +144,8 @@ static uint32_t promised_pack(const KgNode *node) {
 
 // A row is the elements that differ only in the fastest dimension. Returns their number if they
 // are neighbours in every row and the tests rise evenly along it, so that one element can stand for
-// the row; else 0.
-static uint32_t find_rows(Analyser *analyser, const KgNode *node, uint32_t pack) {
+// the row; else 0. `index` is then that of all elements.
+static uint32_t find_rows(Analyser *analyser, const KgNode *node, uint32_t pack, Index *index) {
     KgSymbolic *symbolic = analyser->symbolic;
     const KgIds *elements = &node->access.elements;
     uint64_t length;
@@ -156,8 +156,8 @@ static uint32_t find_rows(Analyser *analyser, const KgNode *node, uint32_t pack)
         return 0;
     if (length <= 2 * (uint64_t)pack || length % pack || stays_apart(node))
         return 0;
-    Index index = kg_path_solve_all(&analyser->path);
-    if (is_wide(node, &index) || kg_sum_slope(symbolic, &index.sum, KG_LAST(elements)) != 1)
+    *index = kg_path_solve_all(&analyser->path);
+    if (is_wide(node, index) || kg_sum_slope(symbolic, &index->sum, KG_LAST(elements)) != 1)
         return 0;
     analyser->slopes.count = 0;
     KG_FOR_EACH (const Test, test, &analyser->path.tests) {
@@ -195,9 +195,10 @@ static void find_runs(Analyser *analyser, const KgNode *node, uint32_t count) {
         KG_PUSH(symbolic->arena, &analyser->shared_conditions, condition);
     }
     uint32_t pack = promised_pack(node);
-    uint32_t row = count == 1 ? 0 : find_rows(analyser, node, pack);
+    Index index;
+    uint32_t row = count == 1 ? 0 : find_rows(analyser, node, pack, &index);
     for (uint32_t element = 0, taken; element < count; element += taken) {
-        Index index = kg_path_solve(path, element);
+        index = kg_path_solve(path, element);
         note_reach(analyser, node, &index);
         bool starts = !element || stays_apart(node) || !extends_run(analyser, &index);
         if (starts) {
@@ -245,6 +246,37 @@ static uint32_t alignment_of(KgSymbolic *symbolic, const KgNode *node, const Sum
         kg_gcd(kg_facts_multiple(facts), (uint64_t)MAX_ALIGNMENT * 8) * kg_memory_bits(node->type);
     uint64_t proven = kg_gcd(base * 8, bits) / 8;
     return (uint32_t)kg_min(kg_max(proven, promised_alignment(node)), MAX_ALIGNMENT);
+}
+
+// The sum at the start of a row, if the dimension adds itself to it.
+static Sum at_row_start(const Sum *sum, KgExpr dimension) {
+    Sum start = *sum;
+    kg_sum_add_term(&start, (Product){-1, {dimension}});
+    return start;
+}
+
+bool kg_rows_are_packs(KgSymbolic *symbolic, const KgNode *node) {
+    Path *path = kg_shared_path(symbolic);
+    Analyser *analyser = symbolic->analyser;
+    uint32_t pack = kg_type_packing(node->type);
+    Index index;
+    kg_path_start(path, node);
+    uint32_t row = find_rows(analyser, node, 1, &index);
+    if (!row || row % pack)
+        return false;
+    KgExpr along = KG_LAST(&node->access.elements);
+    for (uint32_t i = 0; is_tested(analyser) && i < path->tests.count; i++) {
+        Test test = path->tests.items[i];
+        if (!analyser->slopes.items[i])
+            continue;
+        test.index.sum = at_row_start(&test.index.sum, along);
+        Sum room = kg_test_margin(symbolic, &test);
+        kg_sum_add_constant(&room, test.size != 0);
+        if (room.overflowed || kg_facts_multiple(kg_sum_facts(symbolic, &room)) % pack)
+            return false;
+    }
+    Sum start = at_row_start(&index.sum, along);
+    return alignment_of(symbolic, node, &start) >= 4;
 }
 
 static bool is_in_bytes(KgSymbolic *symbolic, const KgNode *node, const Sum *index, bool apart) {

@@ -159,7 +159,8 @@ KgExpr kg_resolve_arguments(KgSymbolic *symbolic, KgExpr expr);
 typedef struct Divided {
     Sum quotient, remainder;
 } Divided;
-Divided kg_divide(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit, const Sum *divisor);
+void kg_divide(KgSymbolic *symbolic, const Sum *dividend, uint64_t limit, const Sum *divisor,
+               Divided *result);
 
 // Replaces quotient * divisor + remainder by the dividend, for the divisions noted so far.
 // Returns whether it found any.

@@ -10,7 +10,7 @@ Sum kg_sum_atom(KgSymbolic *symbolic, KgExpr atom) {
     // With room to spare, so that atom * constant + atom never overflows.
     if (!facts.modulus && is_small(facts.low * 2))
         return sum_constant((int64_t)facts.low);
-    return (Sum){.count = 1, .terms = {{1, {atom}}}};
+    return sum_of(atom);
 }
 
 void kg_sum_add_constant(Sum *sum, KgSigned128 value) {
@@ -62,6 +62,8 @@ static void add_multiplied(Sum *sum, Product term, const Product *factor) {
 
 void kg_sum_add_times(Sum *sum, const Sum *other, Product factor) {
     sum->overflowed |= other->overflowed;
+    if (!factor.coefficient)
+        return;
     for (uint32_t i = 0; i < other->count; i++)
         add_multiplied(sum, other->terms[i], &factor);
     add_multiplied(sum, (Product){.coefficient = other->constant}, &factor);
@@ -215,9 +217,9 @@ KgExpr kg_product_expr(KgSymbolic *symbolic, const Product *term, KgType type) {
     if (kg_type_bits(type) == 64 && (term->coefficient != 1 || term->factors[1]) &&
         kg_facts_fit(kg_product_facts(symbolic, term), KG_U32))
         return kg_convert(kernel, type, kg_product_expr(symbolic, term, KG_U32));
-    Sum factors = {0};
+    Sum factors = sum_constant(0);
     for (; factors.count < MAX_FACTORS && term->factors[factors.count]; factors.count++)
-        factors.terms[factors.count].factors[0] = term->factors[factors.count];
+        factors.terms[factors.count] = (Product){1, {term->factors[factors.count]}};
     kg_sum_sort(kernel, &factors);
     KgExpr expr = 0;
     for (uint32_t i = 0; i < factors.count; i++) {
@@ -236,7 +238,8 @@ static KgExpr append(KgKernel *kernel, KgExpr chain, bool subtract, KgExpr opera
 
 KgExpr kg_sum_expr(KgSymbolic *symbolic, const Sum *sum, KgType type) {
     KgKernel *kernel = symbolic->kernel;
-    Sum sorted = *sum;
+    Sum sorted;
+    sum_copy(&sorted, sum);
     kg_sum_sort(kernel, &sorted);
     KgExpr chain = 0;
     for (Product *term = sorted.terms; term < sorted.terms + sorted.count; term++) {

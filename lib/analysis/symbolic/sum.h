@@ -3,6 +3,8 @@
 #ifndef KG_ANALYSIS_SYMBOLIC_SUM_H
 #define KG_ANALYSIS_SYMBOLIC_SUM_H
 
+#include <string.h>
+
 #include "analysis/symbolic.h"
 
 enum { MAX_TERMS = 16, MAX_FACTORS = 4 };
@@ -19,8 +21,29 @@ typedef struct Sum {
     Product terms[MAX_TERMS];
 } Sum;
 
+// Most sums have few terms, so these leave the unused ones alone, where `=` would write them all.
+static inline void sum_set(Sum *sum, int64_t value) {
+    sum->constant = value;
+    sum->count = 0;
+    sum->overflowed = false;
+}
+
+static inline void sum_copy(Sum *sum, const Sum *other) {
+    memcpy(sum, other, offsetof(Sum, terms) + other->count * sizeof(Product));
+}
+
 static inline Sum sum_constant(int64_t value) {
-    return (Sum){.constant = value};
+    Sum sum;
+    sum_set(&sum, value);
+    return sum;
+}
+
+static inline Sum sum_of(KgExpr atom) {
+    Sum sum;
+    sum_set(&sum, 0);
+    sum.count = 1;
+    sum.terms[0] = (Product){1, {atom}};
+    return sum;
 }
 
 static inline bool sum_is_constant(const Sum *sum) {
