@@ -48,7 +48,8 @@ const KgGfxChip kg_gfx950 = {
 
 // A workgroup spreads over two compute units, each with a first-level cache of its own.
 const KgGfxChip kg_gfx1201 = {
-    .features = KG_GFX_12 | KG_GFX_F32_ATOMIC | KG_GFX_OCP_FP8 | KG_GFX_SCALAR_HAZARDS,
+    .features = KG_GFX_12 | KG_GFX_F32_ATOMIC | KG_GFX_OCP_FP8 | KG_GFX_SCALAR_HAZARDS |
+                KG_GFX_UNCHECKED_BUFFERS,
     .hazards = KG_HAZARDS_RDNA4,
     .simd_vectors = 1536, .vector_granule = 24, .simd_waves = 16,
     .shared_lds = 128 * KIB, .longest_instruction = 3,

@@ -19,12 +19,13 @@ typedef enum KgGfxFeature {
     KG_GFX_LANE_SWAPS = 1 << 9,
     KG_GFX_FROM_EIGHT_FP4 = 1 << 10,
 
-    KG_GFX_SCRATCH_BY_HAND = 1 << 11, // the wave sets its base, and each access names a scalar
-    KG_GFX_LONG_ADDRESSES = 1 << 12,  // of 57 bits, which moves the fields of a descriptor
-    KG_GFX_SIGNED_OFFSETS = 1 << 13,  // a lane's offset from a scalar base is signed
-    KG_GFX_REPLAY_COUNTER = 1 << 14,  // xcnt counts the accesses that a page fault may repeat
-    KG_GFX_SCALAR_HAZARDS = 1 << 15,  // of a scalar that the vector unit has read
-    KG_GFX_SHIFT_COUNT_BUG = 1 << 16, // a 64-bit shift misreads the last vector of a granule
+    KG_GFX_SCRATCH_BY_HAND = 1 << 11,   // the wave sets its base, and each access names a scalar
+    KG_GFX_LONG_ADDRESSES = 1 << 12,    // of 57 bits, which moves the fields of a descriptor
+    KG_GFX_SIGNED_OFFSETS = 1 << 13,    // a lane's offset from a scalar base is signed
+    KG_GFX_REPLAY_COUNTER = 1 << 14,    // xcnt counts the accesses that a page fault may repeat
+    KG_GFX_SCALAR_HAZARDS = 1 << 15,    // of a scalar that the vector unit has read
+    KG_GFX_SHIFT_COUNT_BUG = 1 << 16,   // a 64-bit shift misreads the last vector of a granule
+    KG_GFX_UNCHECKED_BUFFERS = 1 << 17, // AMD's emulator may skip the range check
 } KgGfxFeature;
 
 // A column of the back end's table of hazards.

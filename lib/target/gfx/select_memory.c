@@ -126,7 +126,8 @@ static bool is_within_reach(const KgMachine *machine, const KgInstruction *input
 }
 
 static bool suits_descriptor(const Selector *selector, const Access *access) {
-    if (selector->machine->frugal || access->member >= UPDATE)
+    if (selector->machine->frugal || access->member >= UPDATE ||
+        (access->mask && chip_has(selector->machine, KG_GFX_UNCHECKED_BUFFERS)))
         return false;
     if (!is_within_reach(selector->machine, access->input))
         return true;
