@@ -117,6 +117,10 @@ static bool take_as_zero(void *data, KgExpr leaf, uint64_t *bits) {
 // The verifier sees to it that a part is as long wherever it moves.
 static uint32_t part_length(KgKernel *kernel, KgExpr begin, KgExpr end) {
     uint64_t first = 0, limit = 1;
+    KgTerm sum = kg_term(kernel, end);
+    if (sum.op == KG_ADD && sum.type == KG_U32 && sum.operands[0] == begin &&
+        kg_is_constant(kernel, sum.operands[1], &limit))
+        return (uint32_t)limit;
     if (end) {
         kg_evaluate(kernel, begin, take_as_zero, NULL, &first);
         kg_evaluate(kernel, end, take_as_zero, NULL, &limit);

@@ -93,8 +93,9 @@ enum { HEIGHT_BITS = 8, ON_PATH = (1 << HEIGHT_BITS) - 1 };
 // Finds the number of edges from the dimension to the farthest given one.
 static bool follow(Verifier *verifier, const KgNode *access, KgExpr dimension, uint32_t *height) {
     bool store = kg_node_is(access, KG_STORES);
-    uint32_t visit = kg_map_get(&verifier->path_visits, dimension),
-             now = verifier->accesses << HEIGHT_BITS;
+    uint32_t id = kg_symbol_id(verifier->kernel, dimension);
+    KG_EXTEND(verifier->arena, &verifier->path_visits, (size_t)id + 1);
+    uint32_t visit = verifier->path_visits.items[id], now = verifier->accesses << HEIGHT_BITS;
     bool visited = (visit & ~(uint32_t)ON_PATH) == now;
     *height = visited ? visit & ON_PATH : 0;
     KG_PUSH(verifier->arena, &verifier->path, dimension);
@@ -112,14 +113,14 @@ static bool follow(Verifier *verifier, const KgNode *access, KgExpr dimension, u
                                NULL);
         if (step.rival)
             return refuse_path(verifier, access, "has more than one edge to take", &step);
-        kg_map_put(verifier->arena, &verifier->path_visits, dimension, now | ON_PATH);
+        verifier->path_visits.items[id] = now | ON_PATH;
         KG_FOR_EACH (const KgExpr, input, step.inputs) {
             uint32_t below;
             if (!follow(verifier, access, *input, &below))
                 return false;
             *height = (uint32_t)kg_max(*height, below + 1);
         }
-        kg_map_put(verifier->arena, &verifier->path_visits, dimension, now | *height);
+        verifier->path_visits.items[id] = now | *height;
     }
     verifier->path.count--;
     return true;
@@ -132,7 +133,7 @@ bool kg_verify_route(Verifier *verifier, const KgNode *access) {
         outer[i] = kg_bind(&verifier->bindings, elements->items[i], elements->items[i]);
     if (++verifier->accesses >> (32 - HEIGHT_BITS)) {
         verifier->accesses = 1;
-        verifier->path_visits = (KgMap){0};
+        verifier->path_visits.count = 0;
     }
     verifier->path.count = 0;
     uint32_t height;

@@ -16,7 +16,7 @@ typedef struct Verifier {
     KgMap refused; // node ids
     KgMap ranks;   // tensor level: from a register to its rank plus one
     KgIds path;
-    KgMap path_visits; // from a dimension to the access that last reached it, and its height
+    KgIds path_visits; // by symbol id: the access that last reached it, and its height
     uint32_t accesses;
     unsigned depth, unrolling; // enclosing regions, and the `unroll` ones among them
     uint64_t copies, unrolled; // of the current statement, and of all so far

@@ -136,11 +136,14 @@ static void lower_run(Lowering *lowering, const KgNode *node, const KgRun *run, 
 
 void kg_lower_runs(Lowering *lowering, const KgNode *node, const KgAccess *access,
                    KgValue *dwords) {
+    kg_walk_forget(&lowering->walk);
+    lowering->steady = !lowering->machine->frugal && !has_fill(lowering, node);
     KG_FOR_EACH (const KgRun, run, &access->runs) {
         if (lowering->machine->frugal) // it does not keep what one run computed for the next
             lowering->emitter.floor = lowering->machine->code.count;
         lower_run(lowering, node, run, access->wide, dwords);
     }
+    lowering->steady = false;
 }
 
 static void lower_send(Lowering *lowering, const KgNode *node, const KgAccess *access,

@@ -157,7 +157,10 @@ static KgScalar lower_element(Lowering *lowering, const KgIds *order, uint32_t e
 }
 
 KgScalar kg_lower_value(Lowering *lowering, KgExpr expr) {
-    return lower_element(lowering, kg_walk_afresh(&lowering->walk, expr), 0, false);
+    if (!lowering->steady)
+        kg_walk_forget(&lowering->walk);
+    const KgIds *order = kg_walk(&lowering->walk, expr);
+    return order->count ? lower_element(lowering, order, 0, false) : lowering->values.items[expr];
 }
 
 const KgScalar *kg_lower_elements(Lowering *lowering, KgExpr expr, uint32_t count, bool slots) {

@@ -47,6 +47,7 @@ typedef struct Lowering {
     uint32_t marks;
 
     KgWalk walk;
+    bool steady; // no name changes its value, so `values` keeps what `walk` has met
     KgMap part_starts;
     Scalars values;   // by expression
     Scalars elements; // of the statement's operand or result

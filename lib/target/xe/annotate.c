@@ -97,13 +97,23 @@ static XePipe pipe_of(const XeInstruction *instruction) {
                                         : XE_INTEGER_PIPE;
 }
 
+static bool has_same_history(const Slot *a, const Slot *b) {
+    return memcmp(a->writers, b->writers, sizeof a->writers) == 0 &&
+           memcmp(a->readers, b->readers, sizeof a->readers) == 0 && a->in_bytes == b->in_bytes;
+}
+
 // Raises `needed` to the last instruction of each pipe that this one must wait for. Within a pipe,
 // only a read after a write has to, and a write of bytes counts as both.
 static void find_hazards(const Annotator *annotator, XePipe own, const Touches *touches,
                          uint32_t *needed) {
     for (const Touch *touch = touches->items; touch < touches->items + touches->count; touch++) {
+        const Slot *before = NULL;
         for (unsigned at = touch->first; at <= touch->last; at += touch->step) {
             const Slot *slot = &annotator->slots[at];
+            // The dwords of a register mostly have one history.
+            if (before && has_same_history(slot, before))
+                continue;
+            before = slot;
             bool reads = (!touch->writes || touch->in_bytes || slot->in_bytes) && !touch->in_order;
             for (unsigned pipe = 0; pipe < annotator->pipes; pipe++) {
                 if (reads || pipe != own)
