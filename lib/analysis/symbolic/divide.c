@@ -9,9 +9,9 @@ static void separate(const Sum *sum, const Product *divisor, Divided *parts) {
     sum_set(&parts->quotient, 0);
     sum_set(&parts->remainder, sum->constant);
     for (const Product *term = sum->terms; term < sum->terms + sum->count; term++) {
-        Product rest;
+        Product rest = *term;
         if (term->coefficient % divisor->coefficient ||
-            !kg_product_without(*term, divisor, &rest)) {
+            (divisor->factors[0] && !kg_product_without(*term, divisor, &rest))) {
             kg_sum_add_term(&parts->remainder, *term);
             continue;
         }
@@ -177,6 +177,13 @@ static bool cancel(Sum *sum, const Division *division, Product times) {
     return !result.overflowed;
 }
 
+static bool has_factor(const Product *term, KgExpr factor) {
+    for (unsigned i = 0; i < MAX_FACTORS && term->factors[i]; i++)
+        if (term->factors[i] == factor)
+            return true;
+    return false;
+}
+
 // Later divisions first, as they may divide the results of earlier ones.
 bool kg_cancel_divisions(KgSymbolic *symbolic, Sum *sum) {
     bool cancelled = false;
@@ -185,7 +192,8 @@ bool kg_cancel_divisions(KgSymbolic *symbolic, Sum *sum) {
         Product remainder = {1, {division->remainder}}, times;
         bool found = false;
         for (uint32_t i = 0; i < sum->count && !found; i++)
-            found = kg_product_without(sum->terms[i], &remainder, &times) &&
+            found = has_factor(&sum->terms[i], division->remainder) &&
+                    kg_product_without(sum->terms[i], &remainder, &times) &&
                     cancel(sum, division, times);
         cancelled |= found;
     }

@@ -237,24 +237,25 @@ static Index solve_varying(Path *path) {
     return index;
 }
 
-static Index element_index(const Path *path, const Stop *stop, uint32_t element) {
+static void give_element(const Path *path, Stop *stop, uint32_t element) {
     uint32_t value = element / stop->period % stop->size;
+    sum_set(&stop->index.sum, value);
+    stop->index.limit = value;
     if (!path->slice || stop->period * stop->size <= path->slice)
-        return (Index){sum_constant(value), value};
+        return;
     KgKernel *kernel = path->symbolic->kernel;
     uint32_t inner = (uint32_t)kg_max(path->slice / stop->period, 1);
-    Sum sum = sum_constant(value),
-        start = kg_decompose(path->symbolic, kg_binary(kernel, KG_DIVIDE, stop->dimension,
+    Sum start = kg_decompose(path->symbolic, kg_binary(kernel, KG_DIVIDE, stop->dimension,
                                                        kg_constant(kernel, KG_U32, inner)));
-    sum_add(&sum, &start, inner);
-    return (Index){sum, stop->size - inner + value};
+    sum_add(&stop->index.sum, &start, inner);
+    stop->index.limit += stop->size - inner;
 }
 
 Index kg_path_solve(Path *path, uint32_t element) {
     KG_FOR_EACH (Stop, stop, &path->stops) {
         stop->solved = stop->period != 0;
         if (stop->solved)
-            stop->index = element_index(path, stop, element);
+            give_element(path, stop, element);
     }
     return solve_varying(path);
 }

@@ -104,9 +104,7 @@ static KgFacts compute(KgSymbolic *symbolic, KgExpr expr) {
     return kg_facts_apply(term.op, term.type, kg_type_of(kernel, term.operands[0]), operands);
 }
 
-KgFacts kg_range_of(KgSymbolic *symbolic, KgExpr expr) {
-    if (is_known(symbolic, expr))
-        return recall(symbolic, expr);
+__attribute__((noinline)) static void learn(KgSymbolic *symbolic, KgExpr expr) {
     uint32_t base = symbolic->pending.count; // a leaf may call back for a size or a summary
     KG_PUSH(symbolic->arena, &symbolic->pending, expr);
     while (symbolic->pending.count > base) {
@@ -121,6 +119,11 @@ KgFacts kg_range_of(KgSymbolic *symbolic, KgExpr expr) {
         symbolic->memos.items[next] = (Memo){facts, lasting ? LASTING : symbolic->epoch};
         symbolic->pending.count--;
     }
+}
+
+KgFacts kg_range_of(KgSymbolic *symbolic, KgExpr expr) {
+    if (!is_known(symbolic, expr))
+        learn(symbolic, expr);
     return recall(symbolic, expr);
 }
 

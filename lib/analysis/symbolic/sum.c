@@ -66,7 +66,8 @@ void kg_sum_add_times(Sum *sum, const Sum *other, Product factor) {
         return;
     for (uint32_t i = 0; i < other->count; i++)
         add_multiplied(sum, other->terms[i], &factor);
-    add_multiplied(sum, (Product){.coefficient = other->constant}, &factor);
+    if (other->constant)
+        add_multiplied(sum, (Product){.coefficient = other->constant}, &factor);
 }
 
 void kg_sum_add_product(Sum *sum, const Sum *first, const Sum *second) {
@@ -114,6 +115,8 @@ static KgFacts multiply_factors(KgSymbolic *symbolic, const Product *term) {
 
 // The elements of an access have most of their terms in common.
 KgFacts kg_product_facts(KgSymbolic *symbolic, const Product *term) {
+    if (term->coefficient == 1 && term->factors[0] && !term->factors[1])
+        return kg_range_of(symbolic, term->factors[0]);
     uint64_t hash = kg_hash_mix((uint64_t)term->coefficient << 20,
                                 kg_map_pair(term->factors[1], term->factors[0]));
     RecentProduct *recent = &symbolic->recent_products[hash % RECENT_PRODUCTS];
@@ -133,6 +136,8 @@ KgFacts kg_product_facts(KgSymbolic *symbolic, const Product *term) {
 KgFacts kg_sum_facts(KgSymbolic *symbolic, const Sum *sum) {
     if (!sum->count)
         return kg_exact_facts(sum->constant);
+    if (sum->count == 1 && !sum->constant)
+        return kg_product_facts(symbolic, &sum->terms[0]);
     KgFacts terms[MAX_TERMS + 1];
     for (uint32_t i = 0; i < sum->count; i++)
         terms[i] = kg_product_facts(symbolic, &sum->terms[i]);
@@ -217,6 +222,9 @@ KgExpr kg_product_expr(KgSymbolic *symbolic, const Product *term, KgType type) {
     if (kg_type_bits(type) == 64 && (term->coefficient != 1 || term->factors[1]) &&
         kg_facts_fit(kg_product_facts(symbolic, term), KG_U32))
         return kg_convert(kernel, type, kg_product_expr(symbolic, term, KG_U32));
+    if (!term->factors[1])
+        return scale(kernel, kg_convert(kernel, type, term->factors[0]),
+                     (uint64_t)term->coefficient);
     Sum factors = sum_constant(0);
     for (; factors.count < MAX_FACTORS && term->factors[factors.count]; factors.count++)
         factors.terms[factors.count] = (Product){1, {term->factors[factors.count]}};
