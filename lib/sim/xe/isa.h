@@ -230,7 +230,7 @@ typedef struct Span {
 typedef struct Footprint {
     uint64_t filter;
     uint32_t count;
-    Span spans[5];
+    Span spans[7]; // two for each source, and the accumulator
 } Footprint;
 
 typedef struct Usage {

@@ -28,6 +28,19 @@ static void add_lanes(const Chip *chip, Footprint *footprint, const uint32_t *of
     add_span(chip, footprint, start << shift, lanes ? (end - start) << shift : 0, mask);
 }
 
+// An indirect source may gather from registers that lie far apart, as the two halves of a value do.
+// The lanes near the lowest get a span of their own, which leaves out what lies between.
+static void add_gathered(const Chip *chip, Footprint *footprint, const uint32_t *offsets,
+                         uint32_t lanes, uint32_t size) {
+    uint32_t lowest = UINT32_MAX, near = 0;
+    FOR_EACH_LANE (lane, lanes)
+        lowest = (uint32_t)kg_min(lowest, offsets[lane]);
+    FOR_EACH_LANE (lane, lanes)
+        near |= (uint32_t)(offsets[lane] + size - lowest <= 64U << chip->grain_log2) << lane;
+    add_lanes(chip, footprint, offsets, near, size);
+    add_lanes(chip, footprint, offsets, lanes & ~near, size);
+}
+
 // Without a machine, the operand is direct.
 static bool add_operand(const Machine *machine, const Chip *chip, const Instruction *instruction,
                         const Operand *operand, Footprint *footprint) {
@@ -44,7 +57,8 @@ static bool add_operand(const Machine *machine, const Chip *chip, const Instruct
     } else {
         return false;
     }
-    add_lanes(chip, footprint, lanes.offsets, used, type_size(operand->type));
+    (operand->indirect ? add_gathered : add_lanes)(chip, footprint, lanes.offsets, used,
+                                                   type_size(operand->type));
     return true;
 }
 

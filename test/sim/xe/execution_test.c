@@ -19,6 +19,11 @@ static const struct {
     {"mad (8) a0.0:uw 380:uw r2:uw -4:w; mov (8) r10:d r[a0.0]<1,0>:d",
      {7, 6, 5, 4, 3, 2, 1, 0},
      0},
+    // A gather from two distant registers does not read one between them that is being loaded.
+    {"mov (8) r12:d 5:w; mov (8) r30:d 6:w; mov (8) a0.0:uw 384:uw; mov (1) a0.1:uw 960:uw; "
+     "(W) load.ugm.d32x8t.a64 (1) r20:1 [r1:1] {A@1,$1}; mov (8) r10:d r[a0.0]<1,0>:d",
+     {5, 6, 5, 5, 5, 5, 5, 5},
+     0},
     {"mov (1) a0.1:uw 320:uw; mov (2) r[a0.1,8]<1>:d r[a0.1,48]<1;1,0>:d", {0, 0, 4, 5}, 0},
 
     // Masks and flags.
