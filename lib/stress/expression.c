@@ -206,6 +206,11 @@ static const char *subtree(Generator *generator, Wanted wanted, uint32_t depth) 
     const char *operands[3] = {"", "", ""};
     for (unsigned i = 0; i < info->arity; i++)
         operands[i] = operand(generator, op, i, wanted, depth);
+    // GFX rounds a subnormal power twice, as its page says.
+    if ((op == KG_EXP || op == KG_EXP2) && wanted.type == KG_F32 && generator->chip &&
+        generator->chip->family == KG_FAMILY_GFX)
+        operands[0] =
+            TEXT(generator, "max(%s, %s)", operands[0], op == KG_EXP ? "-87.0" : "-126.0");
     if (op == KG_SELECT)
         return TEXT(generator, "(%s ? %s : %s)", operands[0], operands[1], operands[2]);
     if (kg_is_infix(op))
