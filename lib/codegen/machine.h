@@ -63,7 +63,7 @@ typedef struct KgMachine {
     // work, and KG_M_ARGUMENT is best fetched where it stands.
     bool frugal;
     bool uses_scratch; // set for a last try, in which values may be spilled to memory
-    uint32_t squeeze; // for tests: unless 0, values are spilled as if no file had more units
+    uint32_t squeeze;  // for tests: unless 0, values are spilled as if no file had more units
 
     const char *name; // without the sigil
     uint32_t index;   // of the kernel in its file

@@ -100,7 +100,8 @@ typedef enum KgOpcode {
     // is
     // false they are anything. Optional, except for compare-exchange on KG_U32 and KG_U64.
     KG_M_ATOMIC,
-    // Optional. A global load whose `bytes` go to LDS, at the byte address that its data gives: each
+    // Optional. A global load whose `bytes` go to LDS, at the byte address that its data gives:
+    // each
     // lane's own with KG_FEATURE_ASYNC_LDS, else a uniform one, from which lane l's go l * `bytes`
     // further on. A lane whose predicate is false writes zeros. It is a store to LDS like any other
     // for this wave's later accesses and barriers.

@@ -6,10 +6,14 @@
 #define FIRST(value) "\nconditional(%wi == 0, mode=exec) {" OUT(value) "\n}"
 #define IN_Y(index) "%o = user($Y)\nmap %wg -> %o (index=" index ")\n"
 // %l holds what is stored, as dwords; %s is the same memory in elements of the type.
-#define VIEW(type) "%l = lds<u32>(size=64)\npass_through %wi -> %l\npass_through %l -> %wi\n%s = lds_view<" type ">(%l)\n"
-#define TENSOR(name, offset, rows, columns) \
-    "%" name " = user($X, offset=" offset ")\n%" name "0 = subdim(0, size=" rows ", stride=" columns ")\n" \
-    "%" name "1 = subdim(1, size=" columns ", stride=1)\nsplit %" name " -> %" name "0, %" name "1\n"
+#define VIEW(type)                                                                                 \
+    "%l = lds<u32>(size=64)\npass_through %wi -> %l\npass_through %l -> %wi\n%s = lds_view<" type  \
+    ">(%l)\n"
+#define TENSOR(name, offset, rows, columns)                                                        \
+    "%" name " = user($X, offset=" offset ")\n%" name "0 = subdim(0, size=" rows                   \
+    ", stride=" columns ")\n"                                                                      \
+    "%" name "1 = subdim(1, size=" columns ", stride=1)\nsplit %" name " -> %" name "0, %" name    \
+    "1\n"
 
 // clang-format off
 static const Example results[] = {

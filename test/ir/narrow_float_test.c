@@ -22,7 +22,8 @@ static const struct {
 static double plain_value(int format, unsigned code) {
     double fraction = ldexp(code, -formats[format].fraction_bits);
     int exponent = (int)fraction;
-    return ldexp(exponent ? 1 + fraction - exponent : 2 * fraction, exponent - formats[format].bias);
+    return ldexp(exponent ? 1 + fraction - exponent : 2 * fraction,
+                 exponent - formats[format].bias);
 }
 
 static void expect_value(KgType type, uint64_t bits, double expected) {
@@ -46,7 +47,8 @@ START_TEST(every_code_has_its_value) {
         nans += isnan(value) != 0;
         if (isnan(value))
             continue;
-        expect_value(type, code, (code < sign ? 1 : -1) * (plain > formats[_i].largest ? INFINITY : plain));
+        expect_value(type, code,
+                     (code < sign ? 1 : -1) * (plain > formats[_i].largest ? INFINITY : plain));
         ck_assert_uint_eq(kg_float_bits(type, value), code);
     }
     ck_assert_uint_eq(nans, formats[_i].nans);
@@ -56,7 +58,8 @@ END_TEST
 
 START_TEST(a_tie_goes_to_the_even_code) {
     for (unsigned code = 0; plain_value(_i, code) <= formats[_i].largest; code++) {
-        double low = plain_value(_i, code), high = plain_value(_i, code + 1), tie = (low + high) / 2;
+        double low = plain_value(_i, code), high = plain_value(_i, code + 1),
+               tie = (low + high) / 2;
         expect_rounding(_i, nextafter(tie, 0), low);
         expect_rounding(_i, tie, code % 2 ? high : low);
         expect_rounding(_i, nextafter(tie, INFINITY), high);
@@ -103,7 +106,8 @@ START_TEST(stochastic_rounding_has_no_bias) {
     for (uint32_t code = 1; kg_rounds_stochastically(type) && code < kg_float_formats[type].largest;
          code += 1 + code / 100) {
         double low = kg_float_value(type, code), sum = 0;
-        float value = (float)(low + (kg_float_value(type, code + 1) - low) * (code % DRAWS) / DRAWS);
+        float value =
+            (float)(low + (kg_float_value(type, code + 1) - low) * (code % DRAWS) / DRAWS);
         for (uint32_t draw = 0; draw < DRAWS; draw++)
             sum += kg_float_value(type, kg_round_stochastically(type, -value, draw << 28));
         ck_assert(sum == -(double)value * DRAWS);
