@@ -95,19 +95,19 @@ enum {
 };
 
 const KgChip kg_chips[] = {
-    {"gfx90a",  KG_FAMILY_GFX, &kg_gfx90a,  NULL, CDNA,
+    {"gfx90a",  &kg_gfx90a,  NULL, KG_FAMILY_GFX, CDNA,
      64,          64,  16,  64 * KIB, gfx90a_matrix,  256, 16, 32, NULL},
-    {"gfx942",  KG_FAMILY_GFX, &kg_gfx942,  NULL, CDNA,
+    {"gfx942",  &kg_gfx942,  NULL, KG_FAMILY_GFX, CDNA,
      64,          64,  16,  64 * KIB, gfx942_matrix,  256, 16, 32, NULL},
-    {"gfx950",  KG_FAMILY_GFX, &kg_gfx950,  NULL, CDNA4,
+    {"gfx950",  &kg_gfx950,  NULL, KG_FAMILY_GFX, CDNA4,
      64,          64,  16, 160 * KIB, gfx950_matrix,  256, 16, 64, gfx950_reads},
-    {"gfx1201", KG_FAMILY_GFX, &kg_gfx1201, NULL, GFX12,
+    {"gfx1201", &kg_gfx1201, NULL, KG_FAMILY_GFX, GFX12,
      32,          32,  32,  64 * KIB, gfx1201_matrix, 256, 16, 32, NULL},
-    {"gfx1250", KG_FAMILY_GFX, &kg_gfx1250, NULL, CDNA5,
+    {"gfx1250", &kg_gfx1250, NULL, KG_FAMILY_GFX, CDNA5,
      32,          32,  32, 320 * KIB, gfx1250_matrix, 256, 16, 64, gfx1250_reads},
-    {"xe-hpg",  KG_FAMILY_XE,  NULL, &kg_xe_hpg,  KG_FEATURE_DPAS | KG_FEATURE_DPASW,
+    {"xe-hpg",  NULL, &kg_xe_hpg,  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_DPASW,
      8 | 16 | 32,  8, 128,  64 * KIB, xe_hpg_matrix,  128, 32, 16, NULL},
-    {"xe-hpc",  KG_FAMILY_XE,  NULL, &kg_xe_hpc,  KG_FEATURE_DPAS | KG_FEATURE_F64 | KG_FEATURE_BLOCK_2D,
+    {"xe-hpc",  NULL, &kg_xe_hpc,  KG_FAMILY_XE,  KG_FEATURE_DPAS | KG_FEATURE_F64 | KG_FEATURE_BLOCK_2D,
      16 | 32,     16,  64, 128 * KIB, xe_hpc_matrix,  128, 32, 16, NULL},
     {.name = NULL},
 };

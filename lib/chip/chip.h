@@ -40,9 +40,9 @@ typedef struct KgTransposedRead {
 
 typedef struct KgChip {
     const char *name;
-    KgChipFamily family;
     const struct KgGfxChip *gfx; // see chip/gfx.h
     const struct KgXeChip *xe;   // see chip/xe.h
+    KgChipFamily family;
     unsigned features;
     unsigned wave_sizes;                            // each is its own bit
     unsigned matrix_wave;                           // the wave size of its matrix instructions

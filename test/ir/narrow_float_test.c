@@ -9,13 +9,13 @@
 static const struct {
     KgType type;
     int fraction_bits, bias;
-    double largest, overflow;
     unsigned nans;
+    double largest, overflow;
 } formats[] = {
-    {KG_F8E4M3, 3, 7, 448, NAN, 2},     {KG_F8E5M2, 2, 15, 57344, INFINITY, 6},
-    {KG_F8E4M3FNUZ, 3, 8, 240, NAN, 1}, {KG_F8E5M2FNUZ, 2, 16, 57344, NAN, 1},
-    {KG_F6E2M3, 3, 1, 7.5, 7.5, 0},     {KG_F6E3M2, 2, 3, 28, 28, 0},
-    {KG_F4E2M1, 1, 1, 6, 6, 0},
+    {KG_F8E4M3, 3, 7, 2, 448, NAN},     {KG_F8E5M2, 2, 15, 6, 57344, INFINITY},
+    {KG_F8E4M3FNUZ, 3, 8, 1, 240, NAN}, {KG_F8E5M2FNUZ, 2, 16, 1, 57344, NAN},
+    {KG_F6E2M3, 3, 1, 0, 7.5, 7.5},     {KG_F6E3M2, 2, 3, 0, 28, 28},
+    {KG_F4E2M1, 1, 1, 0, 6, 6},
 };
 
 // What the magnitude would be if no code were special.
@@ -43,7 +43,7 @@ START_TEST(every_code_has_its_value) {
     KgType type = formats[_i].type;
     unsigned sign = 1U << (kg_type_bits(type) - 1), nans = 0;
     for (unsigned code = 0; code < 2 * sign; code++) {
-        double value = kg_float_value(type, code), plain = plain_value(_i, code % sign);
+        double value = kg_float_value(type, code), plain = plain_value(_i, code & ~sign);
         nans += isnan(value) != 0;
         if (isnan(value))
             continue;

@@ -92,7 +92,7 @@ static bool is_plain_assignment(const Verifier *verifier, const KgNode *node) {
 
 static bool verify_exchange(Verifier *verifier, const KgNode *node) {
     uint32_t wave = kg_wave_size(verifier->kernel), width = node->across.width;
-    if (!width || wave % width)
+    if (!width || width > wave || wave % width)
         return kg_refuse(verifier, node, "'width' must divide the wave size, which is %u", wave);
     uint32_t count = kg_element_count(verifier->kernel, node->across.value);
     return count % (wave / width) == 0 ||

@@ -44,7 +44,7 @@ static bool verify_multiply(Verifier *verifier, const KgNode *node) {
     if (!verify_shape(verifier, node))
         return false;
     const uint32_t *shape = node->matrix.shape.items;
-    uint32_t wave = kg_wave_size(verifier->kernel), inputs = shape[0] * shape[2] / wave;
+    uint32_t wave = kg_layout_wave(node->matrix.layout), inputs = shape[0] * shape[2] / wave;
     return kg_verify_count(verifier, node, "A", node->matrix.a, inputs, true) &&
            kg_verify_count(verifier, node, "B", node->matrix.b, inputs, true) &&
            kg_verify_count(verifier, node, "C", node->matrix.c, shape[0] * shape[1] / wave, true) &&
