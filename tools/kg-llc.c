@@ -99,7 +99,7 @@ static bool write_result(KgTool *tool, const Settings *settings, const KgChip *c
     else if (!kg_compile_module(text, module, &compilation))
         return false;
     if (settings->object)
-        return kg_write_object(out, module, chip, settings->level, kept);
+        return kg_write_object(out, module, &compilation, kept);
     if (settings->header && lowers)
         return kg_print_header(out, module);
     kg_text_put(out, kg_text_string(kept));

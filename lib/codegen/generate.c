@@ -93,15 +93,15 @@ static void report_shortage(const KgMachine *machine, const char *next) {
                  machine->chip->name);
 }
 
-KgMachine *kg_generate(const KgGeneration *generation, KgKernel *kernel, uint32_t index) {
-    for (size_t attempt = generation->squeeze ? KG_COUNT_OF(attempts) - 1 : 0;; attempt++) {
-        KgMachine *machine =
-            kg_machine_create(kernel->context, generation->chip, generation->back_end);
-        machine->watch = generation->watch;
-        machine->level = generation->level;
+KgMachine *kg_generate(const KgCompilation *compilation, const KgBackEnd *back_end,
+                       KgKernel *kernel, uint32_t index) {
+    for (size_t attempt = compilation->squeeze ? KG_COUNT_OF(attempts) - 1 : 0;; attempt++) {
+        KgMachine *machine = kg_machine_create(kernel->context, compilation->chip, back_end);
+        machine->watch = compilation->watch;
+        machine->level = compilation->level;
         machine->frugal = attempts[attempt].frugal;
         machine->uses_scratch = attempts[attempt].uses_scratch;
-        machine->squeeze = generation->squeeze;
+        machine->squeeze = compilation->squeeze;
         machine->index = index;
         machine->location = kernel->location;
         if (run_passes(machine, kernel) != FAILED)

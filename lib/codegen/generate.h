@@ -5,16 +5,16 @@
 #include "codegen/back_end.h"
 #include "ir/kernel.h"
 
-typedef struct KgGeneration {
+typedef struct KgCompilation {
     const KgChip *chip;
-    const KgBackEnd *back_end;
     unsigned level;
     uint32_t squeeze; // as in KgMachine
     KgWatch *watch;
-} KgGeneration;
+} KgCompilation;
 
 // Returns NULL after reporting errors. The machine is ready to print unless the watch stopped it.
-KgMachine *kg_generate(const KgGeneration *generation, KgKernel *kernel, uint32_t index);
+KgMachine *kg_generate(const KgCompilation *compilation, const KgBackEnd *back_end,
+                       KgKernel *kernel, uint32_t index);
 
 // NULL past the last.
 const char *kg_generation_pass_name(const KgBackEnd *back_end, unsigned index);

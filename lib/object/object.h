@@ -2,12 +2,11 @@
 #ifndef KG_OBJECT_OBJECT_H
 #define KG_OBJECT_OBJECT_H
 
-#include "chip/chip.h"
-#include "ir/kernel.h"
+#include "codegen/generate.h"
 
 // Writes a code object or a zebin. `assembly` is what kg_compile_module made of the module, for
-// that chip and level. Writes nothing and returns false after reporting an error.
-bool kg_write_object(KgText *out, KgModule *module, const KgChip *chip, unsigned level,
+// that compilation. Writes nothing and returns false after reporting an error.
+bool kg_write_object(KgText *out, KgModule *module, const KgCompilation *compilation,
                      const KgText *assembly);
 
 #endif

@@ -2,17 +2,9 @@
 #ifndef KG_TARGET_TARGET_H
 #define KG_TARGET_TARGET_H
 
-#include "codegen/back_end.h"
-#include "ir/kernel.h"
+#include "codegen/generate.h"
 
 extern const KgBackEnd kg_gfx_back_end, kg_xe_back_end;
-
-typedef struct KgCompilation {
-    const KgChip *chip;
-    unsigned level;
-    uint32_t squeeze; // as in KgMachine
-    KgWatch *watch;
-} KgCompilation;
 
 // For a verified module that kg_prepare_module has prepared. Writes nothing and returns false
 // after reporting located errors. If the watch stops it early, it writes the machine IR instead.
