@@ -119,11 +119,8 @@ static void turn_by_shuffles(const Turner *turner, const KgAccess *access, KgVal
     KgType type = turner->node->type;
     uint32_t count = (uint32_t)kg_access_count(lowering->kernel, turner->node),
              rows = turner->turn.rows;
-    KgNode plain = {0};
-    memcpy(&plain, turner->node, kg_kinds[turner->node->kind].size);
-    plain.result = 0;
     KgValue *loaded = kg_lower_new_dwords(lowering, type, count);
-    kg_lower_runs(lowering, &plain, access, loaded);
+    kg_lower_runs(lowering, turner->node, access, loaded);
     for (uint32_t first = 0; first < count; first += rows) {
         KgValue *share = kg_lower_new_dwords(lowering, type, rows);
         kg_lower_copy_bits(lowering, share, 0, loaded, first * turner->bits, rows * turner->bits);
