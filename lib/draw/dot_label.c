@@ -4,29 +4,14 @@
 
 enum { WRAP_COLUMN = 30, BREAK_COLUMN = 60, MAX_LINES = 6 };
 
+// A picture shows a string as it reads, without the text's escapes.
 static void put_field(KgText *out, const KgKernel *kernel, const KgNode *node,
                       const KgField *field) {
-    uint32_t single = kg_field_is_list(field) ? 0 : kg_field_get(node, field);
-    KgIds items = kg_field_is_list(field) ? *(const KgIds *)kg_field_address(node, field)
-                                          : (KgIds){.items = &single, .count = 1};
-    bool brackets = kg_field_is_list(field) && !(field->flags & KG_FIELD_VARIADIC);
-    if (!(field->flags & KG_FIELD_POSITIONAL))
-        kg_text_format(out, "%s=", field->key);
-    kg_text_put(out, brackets ? "[" : "");
-    KG_FOR_EACH (const uint32_t, item, &items) {
-        kg_text_put(out, item == items.items ? "" : ", ");
-        if (field->shape == KG_SHAPE_STRING)
-            kg_text_format(out, "\"%s\"", kg_name_text(kernel->context, *item));
-        else if (field->shape == KG_SHAPE_WORD)
-            kg_text_put(out, field->words[*item]);
-        else if (field->shape == KG_SHAPE_TYPE)
-            kg_text_put(out, kg_type_name(*item));
-        else if (field->shape == KG_SHAPE_NUMBER || field->shape == KG_SHAPE_NUMBERS)
-            kg_text_unsigned(out, *item);
-        else
-            kg_print_expr(out, kernel, *item, kg_field_type(node, field));
-    }
-    kg_text_put(out, brackets ? "]" : "");
+    if (field->shape == KG_SHAPE_STRING)
+        kg_text_format(out, "%s=\"%s\"", field->key,
+                       kg_name_text(kernel->context, kg_field_get(node, field)));
+    else
+        kg_print_field(out, kernel, node, field);
 }
 
 static bool is_shown(const KgNode *node, const KgField *field) {

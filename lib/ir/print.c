@@ -230,3 +230,7 @@ void kg_print_module(KgText *out, const KgModule *module) {
         kg_print_kernel(out, module->kernels.items[i]);
     }
 }
+
+void kg_print_field(KgText *out, const KgKernel *kernel, const KgNode *node, const KgField *field) {
+    print_field(&(Printer){.out = out, .kernel = kernel}, node, field);
+}

@@ -10,6 +10,9 @@ void kg_print_kernel(KgText *out, const KgKernel *kernel);
 // `context` is the type that a bare literal would take there, or KG_NO_TYPE.
 void kg_print_expr(KgText *out, const KgKernel *kernel, KgExpr expr, KgType context);
 
+// One operand or key, as its statement has it. Not for regions.
+void kg_print_field(KgText *out, const KgKernel *kernel, const KgNode *node, const KgField *field);
+
 // For messages; lives as long as the kernel.
 const char *kg_expr_text(const KgKernel *kernel, KgExpr expr);
 
