@@ -72,17 +72,20 @@ static void keep_axes(Search *search, KgExpr user) {
         kg_map_put(search->arena, &search->taken, edge->id, 1);
 }
 
+static bool follow_side(void *search, const KgNode *side) {
+    follow(search, side->access.memory, kg_node_is(side, KG_STORES));
+    return true;
+}
+
 static void search_operation(void *data, KgNode *node) {
     Search *search = data;
     mention(search, node->result);
     mention_fields(search, node);
     if (kg_node_is(node, KG_ROUTED) ||
         (!search->kernel->launch && kg_node_is(node, KG_LOADS | KG_STORES)))
-        follow(search, node->access.memory, kg_walks_backwards(node));
+        kg_visit_sides(node, follow_side, search);
     if (node->kind == KG_OP_SEND_LOAD_2D)
         keep_axes(search, node->access.memory);
-    if (kg_is_transfer(node))
-        follow(search, node->access.destination, true);
 }
 
 static bool is_live(const Search *search, const KgNode *node) {
